@@ -1,0 +1,160 @@
+package kernel
+
+import "math"
+
+// tileFunc computes width columns of the listed rows of C. For each row i,
+// c[i] = max(floor, start[i] + a[i]·b), zeroed where a non-empty gate[i] is not positive.
+// gate has c's stride, and len(rows) is a positive multiple of the tile's height.
+type tileFunc func(c, a, b, start, gate []float32, rows []int32,
+	cStride, aStride, aStep, bStride, startStride, depth, width int, floor float32)
+
+type tile struct {
+	height int
+	run    tileFunc
+}
+
+// panel is a family of tiles, tallest first, for a range of widths.
+type panel struct {
+	narrowest, widest int
+	tiles             []tile
+}
+
+const (
+	// rowBlock and depthBlock keep the parts of A and B that are read again in the L2 cache.
+	rowBlock   = 264
+	depthBlock = 512
+)
+
+var (
+	noFloor  = float32(math.Inf(-1))
+	zeros    [64]float32
+	everyRow = func() (rows [rowBlock]int32) {
+		for i := range rows {
+			rows[i] = int32(i)
+		}
+		return rows
+	}()
+)
+
+// Product is C = A·B with the steps around it that cost nothing while C is in registers.
+// A may have any strides; B, C and Gate have a Step of 1.
+type Product struct {
+	C, A, B Matrix
+	// Bias, unless nil, is added to every row.
+	Bias []float32
+	// ReLU raises negative results to zero.
+	ReLU bool
+	// Gate, unless empty, is laid out like C and zeroes it wherever it is not positive.
+	Gate []float32
+	// Live, unless nil, is scratch with an entry for each row, and has the rows
+	// of A that are all zero skipped. A must then have a Step of 1, and Bias be nil.
+	Live []int32
+}
+
+// Run computes the product.
+func (p *Product) Run() {
+	if p.A.Rows != p.C.Rows || p.B.Cols != p.C.Cols || p.A.Cols != p.B.Rows {
+		panic("kernel: mismatched product")
+	}
+	p.A.mustFit()
+	p.B.mustFit()
+	p.C.mustFit()
+	if p.C.Cols == 1 && p.runNarrow() {
+		return
+	}
+	for lo := 0; lo < p.C.Rows; lo += rowBlock {
+		p.runRows(lo, min(lo+rowBlock, p.C.Rows))
+	}
+}
+
+// runNarrow handles a single column, which would fill one lane of a tile, when its layout allows.
+func (p *Product) runNarrow() bool {
+	if p.ReLU || p.Gate != nil || p.C.Stride != 1 || p.B.Stride != 1 {
+		return false
+	}
+	a := p.A
+	switch {
+	case a.Step == 1 && a.Stride == a.Cols:
+		var shift float32
+		if p.Bias != nil {
+			shift = p.Bias[0]
+		}
+		active.dot(p.C.Data, a.Data[:a.Rows*a.Cols], p.B.Data[:a.Cols], shift)
+	case a.Stride == 1 && p.Bias == nil:
+		flipped := Product{C: View(p.C.Data, 1, a.Rows), A: p.B.T(), B: a.T()}
+		flipped.runRows(0, 1)
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *Product) runRows(lo, hi int) {
+	a, c, rows := p.A.Slice(lo, hi), p.C.Slice(lo, hi), everyRow[:hi-lo]
+	if p.Live != nil {
+		rows = liveRows(p.Live[lo:lo:hi], a, c)
+	}
+	for j := 0; j < c.Cols; {
+		family := active.panels
+		for family[0].narrowest > c.Cols-j {
+			family = family[1:]
+		}
+		width := min(family[0].widest, c.Cols-j)
+		for k := 0; k < a.Cols; k += depthBlock {
+			start, startStride := zeros[:], 0
+			if k > 0 {
+				start, startStride = c.Data[j:], c.Stride
+			} else if p.Bias != nil {
+				start = p.Bias[j : j+width]
+			}
+			depth, floor, gate := min(depthBlock, a.Cols-k), noFloor, []float32(nil)
+			if k+depth == a.Cols {
+				floor = floorFor(p.ReLU)
+				if p.Gate != nil {
+					gate = p.Gate[lo*c.Stride+j : lo*c.Stride+len(c.Data)]
+				}
+			}
+			left := rows
+			for _, t := range family[0].tiles {
+				if n := len(left) - len(left)%t.height; n > 0 {
+					t.run(c.Data[j:], a.Data[k*a.Step:], p.B.Data[k*p.B.Stride+j:], start, gate, left[:n],
+						c.Stride, a.Stride, a.Step, p.B.Stride, startStride, depth, width, floor)
+					left = left[n:]
+				}
+			}
+		}
+		j += width
+	}
+}
+
+// liveRows lists the rows of a that hold something, and clears the other rows of c.
+func liveRows(live []int32, a, c Matrix) []int32 {
+	for i := range a.Rows {
+		if allZero(a.Row(i)) {
+			clear(c.Row(i))
+		} else {
+			live = append(live, int32(i))
+		}
+	}
+	return live
+}
+
+func allZero(row []float32) bool {
+	// Eight at a time, since a branch on each value of a half-zero row is unpredictable.
+	var bits uint32
+	for ; len(row) >= 8 && bits<<1 == 0; row = row[8:] {
+		bits = math.Float32bits(row[0]) | math.Float32bits(row[1]) | math.Float32bits(row[2]) | math.Float32bits(row[3]) |
+			math.Float32bits(row[4]) | math.Float32bits(row[5]) | math.Float32bits(row[6]) | math.Float32bits(row[7])
+	}
+	for i := 0; i < len(row) && bits<<1 == 0; i++ {
+		bits = math.Float32bits(row[i])
+	}
+	return bits<<1 == 0
+}
+
+func floorFor(relu bool) float32 {
+	if relu {
+		return 0
+	}
+	return noFloor
+}

@@ -1,0 +1,125 @@
+package kernel
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+func randomMatrix(random *rand.Rand, rows, cols int) Matrix {
+	m := NewMatrix(rows, cols)
+	copy(m.Data, normals(random, rows*cols, 1))
+	return m
+}
+
+func toGonum(m Matrix) *mat.Dense {
+	dense := mat.NewDense(m.Rows, m.Cols, nil)
+	dense.Apply(func(i, j int, _ float64) float64 { return float64(m.Data[i*m.Stride+j*m.Step]) }, dense)
+	return dense
+}
+
+// randomProduct draws a product of odd sizes, with some mix of the options.
+func randomProduct(random *rand.Rand) Product {
+	pick := func(extra ...int) int {
+		sizes := append(extra, oddSizes...)
+		return sizes[random.IntN(len(sizes))]
+	}
+	rows, depth, cols := pick(rowBlock+5), pick(depthBlock+3), pick(1, 1, 1)
+	p := Product{C: randomMatrix(random, rows, cols), A: randomMatrix(random, rows, depth), B: randomMatrix(random, depth, cols)}
+	switch random.IntN(4) {
+	case 0:
+		p.A = randomMatrix(random, depth, rows).T()
+	case 1:
+		p.Bias, p.ReLU = normals(random, cols, 1), random.IntN(2) == 0
+	case 2:
+		p.B = randomMatrix(random, depth, cols+5).Columns(2, cols+2)
+	case 3:
+		p.Gate, p.Live = normals(random, rows*cols, 1), make([]int32, rows)
+		for i := range rows {
+			clear(p.A.Row(i)[:depth-random.IntN(2)]) // all of it, or all but the last value
+		}
+	}
+	return p
+}
+
+func TestProductMatchesGonumOnOddShapes(t *testing.T) {
+	onEverySet(t, func(t *testing.T, random *rand.Rand) {
+		for range 600 {
+			p := randomProduct(random)
+			p.Run()
+			var want mat.Dense
+			want.Mul(toGonum(p.A), toGonum(p.B))
+			for n, got := range p.C.Data {
+				i, j := n/p.C.Cols, n%p.C.Cols
+				value := want.At(i, j)
+				if p.Bias != nil {
+					value += float64(p.Bias[j])
+				}
+				if p.ReLU && value < 0 || p.Gate != nil && p.Gate[n] <= 0 {
+					value = 0
+				}
+				if !near(got, value, 1e-4) {
+					t.Fatalf("%dx%dx%d: C[%d,%d] = %g, want %g", p.A.Rows, p.A.Cols, p.C.Cols, i, j, got, value)
+				}
+			}
+		}
+	})
+}
+
+func TestProductBitsDoNotDependOnHowRowsAreSplit(t *testing.T) {
+	onEverySet(t, func(t *testing.T, random *rand.Rand) {
+		for range 300 {
+			p := randomProduct(random)
+			p.Run()
+			whole := slices.Clone(p.C.Data)
+			clear(p.C.Data)
+			for hi := p.C.Rows; hi > 0; {
+				lo, part := random.IntN(hi), p
+				part.C, part.A = p.C.Slice(lo, hi), p.A.Slice(lo, hi)
+				if p.Gate != nil {
+					part.Gate = p.Gate[lo*p.C.Cols:]
+				}
+				part.Run()
+				hi = lo
+			}
+			if !slices.Equal(whole, p.C.Data) {
+				t.Fatalf("%dx%dx%d differs when split", p.A.Rows, p.A.Cols, p.C.Cols)
+			}
+		}
+	})
+}
+
+func TestTransposeMatchesGonum(t *testing.T) {
+	onEverySet(t, func(t *testing.T, random *rand.Rand) {
+		for _, rows := range oddSizes {
+			for _, cols := range oddSizes {
+				x, dst := randomMatrix(random, rows, cols), NewMatrix(cols, rows+3).Columns(1, rows+1)
+				if Transpose(dst, x); !mat.Equal(toGonum(dst), toGonum(x).T()) {
+					t.Fatalf("wrong transpose of %dx%d", rows, cols)
+				}
+			}
+		}
+	})
+}
+
+// BenchmarkProduct gives the limit that the matrix kernel sets on one core.
+func BenchmarkProduct(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, s := range [][3]int{{126, 256, 256}, {128, 256, 256}, {128, 23, 256}, {128, 256, 12}, {128, 64, 64}, {50, 400, 300}} {
+		for _, layout := range []string{"plain", "transposed"} {
+			p := Product{C: NewMatrix(s[0], s[2]), A: randomMatrix(random, s[0], s[1]), B: randomMatrix(random, s[1], s[2])}
+			if layout == "transposed" {
+				p.A = randomMatrix(random, s[1], 256).T().Slice(0, s[0])
+			}
+			b.Run(fmt.Sprintf("%dx%dx%d/%s", s[0], s[1], s[2], layout), func(b *testing.B) {
+				for b.Loop() {
+					p.Run()
+				}
+				b.ReportMetric(2*float64(s[0]*s[1]*s[2]*b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
+			})
+		}
+	}
+}
