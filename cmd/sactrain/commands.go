@@ -3,13 +3,18 @@ package main
 // commands is the command tree. Each command has a file of its own, with a
 // Run() error method and a Help() string method that gives an example.
 type commands struct {
-	Data dataCommands `cmd:"" help:"Inspect, convert or collect logs."`
+	Data    dataCommands   `cmd:"" help:"Inspect, convert or collect logs."`
+	Tabular tabularCommand `cmd:"" help:"Solve a small finite MDP, showing every iteration."`
 }
 
 type dataCommands struct {
+	Inspect inspectCommand `cmd:"" help:"Say what a log holds, and what may mislead training."`
+	Convert convertCommand `cmd:"" help:"Write a log as one Parquet or Arrow table."`
 }
 
 func newCommands() *commands {
 	c := &commands{}
+	c.Data.Inspect.Settings = newDataFlags()
+	c.Data.Convert.Settings = newDataFlags()
 	return c
 }
