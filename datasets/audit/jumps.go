@@ -15,9 +15,9 @@ const (
 	leapSteps = 5
 	// The state jumps when this share of the moving columns, and at least two, leap at once.
 	leapingShare = 0.25
-	// End flags are a row off when the step beside them is shiftedRatio times the step across them.
-	shiftedRatio = 3
-	fewestEnds   = 3
+	// A reset is this many times the size of the steps around it.
+	standOutRatio = 3
+	fewestEnds    = 3
 )
 
 // jumps looks for resets that no end flag marks.
@@ -68,9 +68,16 @@ func (j *jumps) visit(at place) {
 			leaping++
 		}
 	}
-	if leaping >= j.quorum {
+	if leaping >= j.quorum && j.standsAlone(at) {
 		j.leaps.add(at)
 	}
+}
+
+// standsAlone tells a reset, which takes one step, from an upset, which takes several.
+func (j *jumps) standsAlone(at place) bool {
+	limit := j.stepInto(at.row) / standOutRatio
+	first, last := at.step == 1, at.step == j.data.Episodes[at.episode].Steps-1
+	return (first || j.stepInto(at.row-1) < limit) && (last || j.stepInto(at.row+1) < limit)
 }
 
 // differ allows for rounding, and for a fault in a few of the columns.
@@ -98,10 +105,10 @@ func (j *jumps) visitEnds(episode int) {
 	at := place{episode, 0, after.Start}
 	// The step two rows off tells a reset from a brisk start or a final crash.
 	across := j.stepInto(at.row)
-	if j.stepInto(at.row-1) > shiftedRatio*max(across, j.stepInto(at.row-2)) {
+	if j.stepInto(at.row-1) > standOutRatio*max(across, j.stepInto(at.row-2)) {
 		j.late.add(at)
 	}
-	if j.stepInto(at.row+1) > shiftedRatio*max(across, j.stepInto(at.row+2)) {
+	if j.stepInto(at.row+1) > standOutRatio*max(across, j.stepInto(at.row+2)) {
 		j.early.add(at)
 	}
 }

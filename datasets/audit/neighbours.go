@@ -18,10 +18,16 @@ const (
 	poolRows     = 16384
 	poolValues   = 1 << 18
 	mostFeatures = 48
-	probeQueries = 24
+	probeRounds  = 6
+	probeQueries = 32
+	probeRows    = 2048
 	finalQueries = 128
-	// A log needs this many neighbourhoods' worth of rows for a fit to be local.
-	fewestNeighbourhoods = 4
+)
+
+// A ridge keeps the slopes defined where the states lie on a few tracks. Probes need steady slopes more than accurate ones.
+const (
+	probeRidge = 0.3
+	finalRidge = 0.01
 )
 
 // predictor predicts a row's action by a linear fit to the rows with the nearest states.
@@ -36,17 +42,12 @@ type predictor struct {
 	apart int
 }
 
-// predictionErrors lists, for each action column, the errors at sampled rows in standard deviations.
-func predictionErrors(d *datasets.Dataset, sensors []sensor, actions []ActionColumn) [][]float64 {
-	misses := make([][]float64, len(actions))
-	features := chooseFeatures(d, sensors)
-	p := predictor{neighbours: 3*len(features) + 6, apart: d.Steps() / 20}
-	if len(features) == 0 || d.Steps() < fewestNeighbourhoods*p.neighbours {
-		return misses
+func newPredictor(d *datasets.Dataset, places []place, sensors []sensor, features []int, actions []ActionColumn) *predictor {
+	p := &predictor{
+		places: places, neighbours: neighbourhood(features), apart: d.Steps() / 20,
+		states: mat.NewDense(len(places), len(features), nil), actions: mat.NewDense(len(places), len(actions), nil),
 	}
-	p.places = samplePlaces(d, min(poolRows, poolValues/len(features)))
-	p.states, p.actions = mat.NewDense(len(p.places), len(features), nil), mat.NewDense(len(p.places), len(actions), nil)
-	for i, at := range p.places {
+	for i, at := range places {
 		for f, column := range features {
 			p.states.Set(i, f, sensors[column].standardise(float64(d.Observation(at.row)[column])))
 		}
@@ -56,13 +57,26 @@ func predictionErrors(d *datasets.Dataset, sensors []sensor, actions []ActionCol
 			}
 		}
 	}
-	p.stretchByInfluence()
-	p.stretchByInfluence()
-	p.fitAround(finalQueries, func(query int, fit *mat.Dense) {
-		for a := range actions {
+	return p
+}
+
+func neighbourhood(features []int) int { return 3*len(features) + 6 }
+
+// misses lists, for each action column, the size of the errors at sampled rows, in rising order.
+func (p *predictor) misses() [][]float64 {
+	for range probeRounds {
+		p.stretchByInfluence()
+	}
+	_, actions := p.actions.Dims()
+	misses := make([][]float64, actions)
+	p.fitAround(finalQueries, 1, finalRidge, func(query int, fit *mat.Dense) {
+		for a := range misses {
 			misses[a] = append(misses[a], math.Abs(p.actions.At(query, a)-fit.At(0, a)))
 		}
 	})
+	for _, column := range misses {
+		slices.Sort(column)
+	}
 	return misses
 }
 
@@ -109,7 +123,8 @@ func chooseFeatures(d *datasets.Dataset, sensors []sensor) []int {
 func (p *predictor) stretchByInfluence() {
 	rows, features := p.states.Dims()
 	influence := make([]float64, features)
-	p.fitAround(probeQueries, func(_ int, fit *mat.Dense) {
+	// A thinned pool gives wide neighbourhoods, whose slopes are steadier.
+	p.fitAround(probeQueries, max(1, rows/probeRows), probeRidge, func(_ int, fit *mat.Dense) {
 		for f := range influence {
 			influence[f] += floats.Norm(fit.RawRowView(f+1), 2)
 		}
@@ -126,9 +141,9 @@ func (p *predictor) stretchByInfluence() {
 	}
 }
 
-// fitAround fits the neighbours of evenly spread rows. A fit's first row is
-// the prediction, and the others are its slopes.
-func (p *predictor) fitAround(queries int, use func(query int, fit *mat.Dense)) {
+// fitAround fits the neighbours of evenly spread rows, looking at one pool row in stride.
+// A fit's first row is the prediction, and the others are its slopes.
+func (p *predictor) fitAround(queries, stride int, ridge float64, use func(query int, fit *mat.Dense)) {
 	_, features := p.states.Dims()
 	_, actions := p.actions.Dims()
 	offsets, targets := mat.NewDense(p.neighbours, features+1, nil), mat.NewDense(p.neighbours, actions, nil)
@@ -140,16 +155,15 @@ func (p *predictor) fitAround(queries int, use func(query int, fit *mat.Dense)) 
 		// Steps of the golden ratio never fall in step with the episodes.
 		_, position := math.Modf(float64(i+1) * math.Phi)
 		query, reach := int(position*float64(len(p.places))), 0.0
-		for n, near := range p.nearest(query) {
+		for n, near := range p.nearest(query, stride) {
 			offsets.Set(n, 0, 1)
 			floats.SubTo(offsets.RawRowView(n)[1:], p.states.RawRowView(near.index), p.states.RawRowView(query))
 			targets.SetRow(n, p.actions.RawRowView(near.index))
 			reach += near.distance
 		}
-		// A slight ridge keeps the slopes defined where the states lie on a surface.
 		gram.SymOuterK(1, offsets.T())
 		for f := 1; f <= features; f++ {
-			gram.SetSym(f, f, gram.At(f, f)+1e-4*reach/float64(features)+1e-10)
+			gram.SetSym(f, f, gram.At(f, f)+ridge*reach/float64(features)+1e-10)
 		}
 		products.Mul(offsets.T(), targets)
 		if factors.Factorize(&gram) && factors.SolveTo(&fit, &products) == nil {
@@ -158,14 +172,14 @@ func (p *predictor) fitAround(queries int, use func(query int, fit *mat.Dense)) 
 	}
 }
 
-func (p *predictor) nearest(query int) []neighbour {
+func (p *predictor) nearest(query, stride int) []neighbour {
 	found := make([]neighbour, p.neighbours)
 	for i := range found {
 		found[i].distance = math.Inf(1)
 	}
 	at, state := p.places[query], p.states.RawRowView(query)
-	for i, other := range p.places {
-		if other.episode == at.episode && max(other.step-at.step, at.step-other.step) <= p.apart {
+	for i := query % stride; i < len(p.places); i += stride {
+		if other := p.places[i]; other.episode == at.episode && max(other.step-at.step, at.step-other.step) <= p.apart {
 			continue
 		}
 		distance := 0.0

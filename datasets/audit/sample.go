@@ -32,6 +32,17 @@ func samplePlaces(d *datasets.Dataset, count int) []place {
 	return places
 }
 
+// startPlaces picks at most count first steps, from across the log.
+func startPlaces(d *datasets.Dataset, count int) []place {
+	var places []place
+	for i := 0; i < len(d.Episodes); i += 1 + len(d.Episodes)/count {
+		if e := d.Episodes[i]; !e.Midway {
+			places = append(places, place{i, 0, e.Start})
+		}
+	}
+	return places
+}
+
 func valuesAt(places []place, column []float32, width, index int) []float64 {
 	values := make([]float64, len(places))
 	for i, p := range places {

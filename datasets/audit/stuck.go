@@ -11,8 +11,10 @@ const (
 	// A sensor is lively when this share of its values last for one step only.
 	// A set point or a switch is not, and may hold still for any time.
 	livelyShare = 0.8
-	// A signal whose last change was below this share of its mean change has settled.
+	// A signal has settled if its last change was below this share of its mean change,
+	// or in the last digit of a float32.
 	settledShare = 1e-3
+	lastDigit    = 2e-7
 )
 
 // sensor is an observation column, watched for runs of one value.
@@ -53,29 +55,30 @@ func (s *sensor) read(value float64, at place) {
 	change := math.Inf(1)
 	if s.current.steps > 0 {
 		change = math.Abs(value - s.current.value)
-		s.endRun()
+		s.endRun(at.step > 0 && at.step == s.current.steps)
 		s.totalChange += change
 	}
 	s.current = run{value, change, 1, at}
 }
 
-func (s *sensor) endRun() {
+// endRun closes the current run. One that only opens an episode is a part at rest until something moves it.
+func (s *sensor) endRun(opensEpisode bool) {
 	s.runs++
 	ended := &s.current
 	if ended.steps == 1 {
 		s.briefRuns++
 	}
-	if ended.steps < stuckSteps || ended.steps <= s.longest.steps {
+	if opensEpisode || ended.steps < stuckSteps || ended.steps <= s.longest.steps {
 		return
 	}
-	settled := ended.change < settledShare*s.totalChange/float64(s.runs)
+	settled := ended.change < settledShare*s.totalChange/float64(s.runs) || ended.change < lastDigit*math.Abs(ended.value)
 	if !settled && ended.value != s.lowLimit && ended.value != s.highLimit {
 		s.longest = *ended
 	}
 }
 
 func (s *sensor) reportStuck(r *Report) {
-	s.endRun()
+	s.endRun(false)
 	switch {
 	case s.runs == 1 && s.current.steps >= stuckSteps:
 		r.add(StuckSensor, s.name, fmt.Sprintf(

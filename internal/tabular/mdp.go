@@ -172,7 +172,7 @@ func (m *MDP) readFeatures(value any) error {
 		return err
 	}
 	m.features = byPair(matrices)
-	if width > states*actions || mat.Cond(m.features, 2) > 1e12 {
+	if width > states*actions || !(mat.Cond(m.features, 2) < 1e12) {
 		return errors.New("one feature is a combination of the others, so no fit is the best. Remove it")
 	}
 	return nil
