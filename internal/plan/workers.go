@@ -1,0 +1,150 @@
+package plan
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// spinTime is how long a thread polls before it gives its core away. It covers
+// the usual wait at a barrier, which is far shorter than waking a thread.
+const spinTime = 100 * time.Microsecond
+
+type cacheLine [64]byte
+
+type task struct {
+	calls []func()
+	cost  int
+	// round is the last round of its stage in which the task was claimed.
+	round atomic.Uint64
+	_     cacheLine
+}
+
+// stage is a set of tasks that may run in any order, on any threads.
+type stage struct {
+	// queues has every task for each thread: its own share first, so that it meets the
+	// same rows every round, then the others' from the back, to help a thread that is late.
+	queues  [][]*task
+	round   atomic.Uint64
+	_       cacheLine
+	pending atomic.Int64
+}
+
+func newStage(tasks []*task, threads int) *stage {
+	total := 0
+	for _, t := range tasks {
+		total += t.cost
+	}
+	shares, before := make([][]*task, threads), 0
+	for _, t := range tasks {
+		owner := (before + t.cost/2) * threads / total
+		shares[owner] = append(shares[owner], t)
+		before += t.cost
+	}
+	s := &stage{queues: make([][]*task, threads)}
+	for thread := range threads {
+		s.queues[thread] = append(s.queues[thread], shares[thread]...)
+		for offset := 1; offset < threads; offset++ {
+			other := shares[(thread+offset)%threads]
+			for i := len(other) - 1; i >= 0; i-- {
+				s.queues[thread] = append(s.queues[thread], other[i])
+			}
+		}
+	}
+	return s
+}
+
+// work runs the unclaimed tasks, and reports whether that finished the stage.
+func (s *stage) work(thread int) bool {
+	round, done := s.round.Load(), int64(0)
+	for _, t := range s.queues[thread] {
+		if t.round.Load() == round-1 && t.round.CompareAndSwap(round-1, round) {
+			for _, call := range t.calls {
+				call()
+			}
+			done++
+		}
+	}
+	return done > 0 && s.pending.Add(-done) == 0
+}
+
+// workers are the caller, as thread 0, and its helper goroutines. The caller waits
+// for tasks and never for threads, so a helper that has lost its core costs little.
+type workers struct {
+	count   int
+	current atomic.Pointer[stage]
+	bells   []*bell
+}
+
+func startWorkers(count int) *workers {
+	w := &workers{count: count}
+	for range count {
+		w.bells = append(w.bells, &bell{wake: make(chan struct{}, 1)})
+	}
+	for thread := 1; thread < count; thread++ {
+		go w.help(thread)
+	}
+	return w
+}
+
+func (w *workers) help(thread int) {
+	for {
+		w.bells[thread].wait()
+		s := w.current.Load()
+		if s == nil {
+			return
+		}
+		if s.work(thread) {
+			w.bells[0].ring()
+		}
+	}
+}
+
+func (w *workers) run(s *stage) {
+	tasks := len(s.queues[0])
+	if tasks == 0 {
+		return
+	}
+	s.pending.Store(int64(tasks))
+	s.round.Add(1)
+	w.announce(s)
+	if !s.work(0) {
+		w.bells[0].wait()
+	}
+}
+
+func (w *workers) stop() { w.announce(nil) }
+
+func (w *workers) announce(s *stage) {
+	w.current.Store(s)
+	for _, b := range w.bells[1:] {
+		b.ring()
+	}
+}
+
+// bell wakes one waiting thread. Rings that come before the wait count as one.
+type bell struct {
+	state atomic.Int32
+	wake  chan struct{}
+	_     cacheLine
+}
+
+const (
+	quiet = iota
+	rung
+	asleep
+)
+
+func (b *bell) ring() {
+	if b.state.Swap(rung) == asleep {
+		b.wake <- struct{}{}
+	}
+}
+
+func (b *bell) wait() {
+	for start := time.Now(); b.state.Load() != rung; {
+		if time.Since(start) > spinTime && b.state.CompareAndSwap(quiet, asleep) {
+			<-b.wake
+		}
+	}
+	b.state.Store(quiet)
+}
