@@ -3,6 +3,9 @@ package main
 // commands is the command tree. Each command has a file of its own, with a
 // Run() error method and a Help() string method that gives an example.
 type commands struct {
+	Train   trainCommand   `cmd:"" help:"Learn a policy from a log."`
+	Eval    evalCommand    `cmd:"" help:"Score a policy."`
+	Predict predictCommand `cmd:"" help:"Turn observations into a policy's actions."`
 	Data    dataCommands   `cmd:"" help:"Inspect, convert or collect logs."`
 	Tabular tabularCommand `cmd:"" help:"Solve a small finite MDP, showing every iteration."`
 }
@@ -10,10 +13,12 @@ type commands struct {
 type dataCommands struct {
 	Inspect inspectCommand `cmd:"" help:"Say what a log holds, and what may mislead training."`
 	Convert convertCommand `cmd:"" help:"Write a log as one Parquet or Arrow table."`
+	Collect collectCommand `cmd:"" help:"Log episodes of an environment."`
 }
 
 func newCommands() *commands {
 	c := &commands{}
+	c.Train.Settings = newTrainFlags()
 	c.Data.Inspect.Settings = newDataFlags()
 	c.Data.Convert.Settings = newDataFlags()
 	return c

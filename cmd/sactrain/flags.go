@@ -5,6 +5,7 @@ import (
 
 	"sactrain/datasets"
 	"sactrain/internal/fault"
+	"sactrain/internal/logs"
 	"sactrain/internal/settings"
 )
 
@@ -15,8 +16,7 @@ type settingFlags struct {
 	kong.Plugins
 }
 
-// newDataFlags has a flag for each option of the data reader. A command that takes
-// DATA embeds it as `Settings settingFlags `embed:""“, set in newCommands.
+// newDataFlags has a flag for each option of the data reader.
 func newDataFlags() settingFlags {
 	return settingFlags{Plugins: kong.Plugins{settings.NewFlags(&datasets.Options{}, "Reading the data")}}
 }
@@ -45,6 +45,6 @@ func (f settingFlags) load(paths []string) (*datasets.Dataset, error) {
 	if err := settings.Apply(&options, assignments); err != nil {
 		return nil, fault.Input(err)
 	}
-	data, err := datasets.Load(paths, options)
+	data, err := logs.Load(paths, options)
 	return data, fault.Input(err)
 }

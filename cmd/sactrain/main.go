@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"sactrain/internal/fault"
+	"sactrain/internal/kernel"
 )
 
 func main() {
@@ -22,6 +23,9 @@ func main() {
 }
 
 func execute(args []string) error {
+	if err := kernel.Err(); err != nil {
+		return fault.Input(err)
+	}
 	parser := kong.Must(newCommands(),
 		kong.Name("sactrain"),
 		kong.Description("Learn a control policy from a log of transitions.\n\n"+

@@ -64,6 +64,8 @@ func Text(value any) string {
 // Change is a setting that differs between two structs.
 type Change struct{ Key, Old, New string }
 
+func (c Change) String() string { return fmt.Sprintf("%s was %q and is now %q", c.Key, c.Old, c.New) }
+
 // Changes compares two pointers to structs of one type.
 func Changes(before, after any) []Change {
 	var changes []Change
