@@ -24,8 +24,10 @@ const (
 	finalQueries = 128
 )
 
-// A ridge keeps the slopes defined where the states lie on a few tracks. Probes need steady slopes more than accurate ones.
+// A ridge keeps the slopes defined where the states lie on a few tracks. Probes need
+// steady slopes more than accurate ones, and starts are scattered enough to need almost none.
 const (
+	startRidge = 1e-6
 	probeRidge = 0.3
 	finalRidge = 0.01
 )
@@ -63,13 +65,10 @@ func newPredictor(d *datasets.Dataset, places []place, sensors []sensor, feature
 func neighbourhood(features []int) int { return 3*len(features) + 6 }
 
 // misses lists, for each action column, the size of the errors at sampled rows, in rising order.
-func (p *predictor) misses() [][]float64 {
-	for range probeRounds {
-		p.stretchByInfluence()
-	}
+func (p *predictor) misses(ridge float64) [][]float64 {
 	_, actions := p.actions.Dims()
 	misses := make([][]float64, actions)
-	p.fitAround(finalQueries, 1, finalRidge, func(query int, fit *mat.Dense) {
+	p.fitAround(finalQueries, 1, ridge, func(query int, fit *mat.Dense) {
 		for a := range misses {
 			misses[a] = append(misses[a], math.Abs(p.actions.At(query, a)-fit.At(0, a)))
 		}

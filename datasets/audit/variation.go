@@ -19,7 +19,7 @@ const (
 	errorQuantile    = 0.75
 	normalAtQuantile = 1.1503
 	// Up to this much variation may be no more than the predictor's own error.
-	doubtfulVariation = 0.3
+	doubtfulVariation = 0.5
 )
 
 func reportVariation(r *Report, d *datasets.Dataset, sensors []sensor) {
@@ -38,7 +38,7 @@ func reportVariation(r *Report, d *datasets.Dataset, sensors []sensor) {
 				"Action %q is %.6g throughout, so the log says nothing of any other setting.", action.Name, action.Min))
 		case action.Variation != nil && *action.Variation < leastVariation:
 			r.add(DeterministicActions, action.Name, fmt.Sprintf(
-				"Action %q hardly varies given the state: in most states, all but %s of its spread can be predicted. "+
+				"Action %q hardly varies given the state: in the states sampled, all but %s of its spread is predictable. "+
 					"The log of a deterministic controller cannot rank other actions, so expect no more than a copy of it. "+
 					"Log some steps with exploration noise, or from other controllers.", action.Name, percent(*action.Variation)))
 		}
@@ -46,7 +46,10 @@ func reportVariation(r *Report, d *datasets.Dataset, sensors []sensor) {
 }
 
 func measureVariation(actions []ActionColumn, p *predictor) {
-	for i, misses := range p.misses() {
+	for range probeRounds {
+		p.stretchByInfluence()
+	}
+	for i, misses := range p.misses(finalRidge) {
 		if len(misses) > 0 && actions[i].Std > 0 {
 			actions[i].Variation = new(min(1, quantile(misses, errorQuantile)/normalAtQuantile))
 		}
@@ -57,7 +60,7 @@ func measureVariation(actions []ActionColumn, p *predictor) {
 // follow an intricate controller, except where episodes start from nearly one state. Starts count
 // only if the state explains most of their differences: a fixed first action proves nothing.
 func refineAtStarts(actions []ActionColumn, p *predictor) {
-	for i, misses := range p.misses() {
+	for i, misses := range p.misses(startRidge) {
 		variation := actions[i].Variation
 		if len(misses) == 0 || variation == nil || *variation > doubtfulVariation {
 			continue
