@@ -7,6 +7,12 @@ or "s" and an action. The end of the requests closes the environment.
 
 from __future__ import annotations
 
+import sys
+
+# `python -c` searches the working folder first, where a user's signal.py or random.py would hide Python's own.
+if "" in sys.path:
+    sys.path.remove("")
+
 import faulthandler
 import importlib
 import importlib.util
@@ -14,7 +20,6 @@ import os
 import random
 import signal
 import struct
-import sys
 import traceback
 from typing import Any, BinaryIO
 
@@ -56,9 +61,14 @@ def make(name: str) -> Any:
         return gymnasium.make(env_id)
     except gymnasium.error.Error as error:
         raise Refused(str(error)) from error
+    except ImportError as error:
+        if error.name:
+            raise  # A real import failed. One with no name was raised by hand with advice, as for Hopper-v2.
+        raise Refused(str(error)) from error
 
 
 def import_registering(module: str) -> None:
+    sys.path.insert(0, os.getcwd())
     try:
         importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -108,6 +118,8 @@ class Server:
         action = self.numpy.frombuffer(request, "<f4").reshape(self.actions.shape)
         if self.actions.dtype.kind != "f":
             action = action.round()
+        elif self.actions.dtype.itemsize > 4:
+            action = action.clip(self.actions.low, self.actions.high)  # A float32 bound may lie just outside.
         observation, reward, terminated, truncated, _ = self.env.step(action.astype(self.actions.dtype))
         reward = self.numpy.asarray(reward).item()
         return struct.pack("<d??", reward, terminated, truncated) + self.pack_observation(observation)

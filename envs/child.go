@@ -142,11 +142,10 @@ func (c *child) withOutput(message string) error {
 
 func (c *child) close() error {
 	exit := c.process.finish()
-	if c.failure != nil || c.ctx.Err() != nil {
-		return nil // The caller has been told already.
-	}
+	healthy := c.failure == nil && c.ctx.Err() == nil
 	c.failure = errors.New("the environment is closed")
-	if exit != nil {
+	// After a failure or a cancellation, a bad exit is no news.
+	if healthy && exit != nil {
 		return c.withOutput(exit.Error())
 	}
 	return nil
