@@ -13,6 +13,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -77,7 +78,7 @@ func build(config Config, buffer *replay.Buffer, options Options) *Agent {
 	p := newParts(config, options.threads(), spaces.InputSize(), spaces.FreeActions())
 	p.rewards, p.behavior = buffer.Rewards(), options.Behavior
 	p.sampleFrom(buffer, "batch")
-	algorithms[config.Algo].build(p)
+	p.build()
 	return &Agent{p, buffer}
 }
 
@@ -89,7 +90,7 @@ func (a *Agent) Step() int { return a.parts.program.Step }
 
 // Update takes one gradient step on every network, without allocating. An error means that training has diverged.
 func (a *Agent) Update() error {
-	a.parts.program.Run()
+	a.parts.update()
 	return a.checkMetrics()
 }
 
@@ -110,6 +111,6 @@ func (a *Agent) Policy() (*policy.Policy, error) {
 		return nil, err
 	}
 	return policy.New(policy.Description{
-		Spaces: *a.buffer.Spaces(), Activation: a.parts.actor.Activation, Gamma: a.parts.Gamma, Layers: a.parts.actor.Layers(),
+		Spaces: *a.buffer.Spaces(), Activation: a.parts.actor.Activation, Gamma: a.parts.Gamma, Layers: cmp.Or(a.parts.averaged, a.parts.actor).Layers(),
 	})
 }

@@ -17,6 +17,7 @@ type header struct {
 	Step        int                 `json:"step"`
 	Fingerprint string              `json:"data_fingerprint"`
 	Rewards     replay.RewardScaler `json:"reward_scaler"`
+	Components  int                 `json:"behavior_components"`
 	Settings    map[string]any      `json:"settings"`
 }
 
@@ -27,7 +28,11 @@ func (a *Agent) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(header{a.Step(), a.buffer.Fingerprint(), a.parts.rewards, settings.Table(&a.parts.Config)})
+	h := header{Step: a.Step(), Fingerprint: a.buffer.Fingerprint(), Rewards: a.parts.rewards, Settings: settings.Table(&a.parts.Config)}
+	if a.parts.NeedsBehavior() {
+		h.Components = a.parts.behavior.Components
+	}
+	text, err := json.Marshal(h)
 	if err != nil {
 		return err
 	}
@@ -56,7 +61,7 @@ func Resume(path string, config Config, buffer *replay.Buffer, options Options) 
 	if err := h.matches(config, buffer); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	options.Behavior = nil // it is among the tensors
+	options.Behavior = &Behavior{Components: min(max(h.Components, 1), config.BehaviorComponents)} // its weights are among the tensors
 	a := build(config, buffer, options)
 	a.parts.program.Step = h.Step
 	for _, v := range a.parts.program.State() {

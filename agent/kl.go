@@ -15,21 +15,20 @@ func (s *sac) klTerm() term {
 	if s.KL == "off" {
 		return term{}
 	}
-	behavior := s.newMLP("behavior", s.inputs, 2*s.actions, false)
-	if s.behavior != nil {
-		behavior.SetLayers(s.behavior.layers)
-		s.actor.SetLayers(s.behavior.layers)
-	}
 	beta := s.newDual("kl_weight", s.KLWeight, s.KLRate)
 	beta.adam.Within(-12, 6)
 	loggedGap := s.program.NewState("logged_disagreement", 1, 1)
-	kl := func(c choice) nets.Node { return c.Policy.KL(nets.NewTanhGaussian(behavior.Apply(c.Observation))) }
+	kl := func(g *nets.Graph, c choice) nets.Node { return c.Policy.KL(s.anchor(c, beta.weight(g))) }
 
 	t := term{onActor: func(g *nets.Graph, now choice) nets.Node {
-		perDimension := nets.Scale(nets.Mean(kl(now)), 1/float64(s.actions))
+		perDimension := nets.Scale(nets.Mean(kl(g, now)), 1/float64(s.actions))
 		g.Report("kl", perDimension)
 		g.Report("kl_weight", beta.weight(g))
+		g.Report("gap", disagreement(now.Q))
+		g.Report("gap0", g.Read(loggedGap))
 		switch s.KLRule {
+		case "noise":
+			beta.raiseWhile(g, nets.Sub(nets.Log(nets.Scale(disagreement(now.Q), s.KLWeight)), g.Read(beta.log)))
 		case "budget":
 			beta.raiseWhile(g, nets.Shift(perDimension, -s.KLBudget))
 		case "steer":
@@ -37,12 +36,12 @@ func (s *sac) klTerm() term {
 			g.Report("disagreement_rise", rise)
 			beta.raiseWhile(g, larger(nets.Shift(rise, -s.KLMargin), nets.Shift(perDimension, -steerCeiling)))
 		}
-		return nets.Mul(beta.weight(g), kl(now))
+		return nets.Mul(beta.weight(g), kl(g, now))
 	}}
 	if s.KL == "both" {
-		t.onTarget = func(g *nets.Graph, next choice) nets.Node { return nets.Mul(beta.weight(g), kl(next)) }
+		t.onTarget = func(g *nets.Graph, next choice) nets.Node { return nets.Mul(beta.weight(g), kl(g, next)) }
 	}
-	if s.KLRule == "steer" {
+	if true {
 		t.onCritics = func(g *nets.Graph, _ batch, q nets.Node) nets.Node {
 			g.Store(loggedGap, disagreement(q))
 			return g.Constant(0)

@@ -17,20 +17,22 @@ type parts struct {
 	inputs, actions int
 	rewards         replay.RewardScaler
 	behavior        *Behavior
-	// actor is the network that becomes the policy.
-	actor *nets.MLP
+	// The policy is averaged, or actor if that is nil.
+	actor, averaged *nets.MLP
+	actorAdam       *nets.Adam
+	actorEvery      int
 
 	columns [5]nets.Variable
 	storage replay.Batch
-	// normal makes the noise; tests against a reference supply their own.
-	normal func(g *nets.Graph, stream string, like nets.Node) nets.Node
+	// normal and uniform make the noise; tests against a reference supply their own.
+	normal, uniform func(g *nets.Graph, stream string, like nets.Node) nets.Node
 }
 
 // batch is a sample of scaled transitions.
 type batch struct{ Observation, Action, Reward, Discount, NextObservation nets.Node }
 
 func newParts(config Config, threads, inputs, actions int) *parts {
-	p := &parts{Config: config, inputs: inputs, actions: actions, normal: (*nets.Graph).Normal}
+	p := &parts{Config: config, inputs: inputs, actions: actions, normal: (*nets.Graph).Normal, uniform: (*nets.Graph).Uniform}
 	p.program = nets.NewProgram(config.Batch, threads, uint64(config.Seed))
 	input := func(i int, name string, cols int) []float32 {
 		p.columns[i] = p.program.Input(name, cols)
@@ -66,6 +68,28 @@ func (p *parts) newMLP(name string, inputs, outputs int, layerNorm bool) *nets.M
 
 func (p *parts) newAdam(rate float64, parameters []nets.Variable) *nets.Adam {
 	return p.program.NewAdam(rate, p.GradientClip, parameters...)
+}
+
+// trainActor adds the phase that takes the actor down its loss on every nth step.
+func (p *parts) trainActor(every int, parameters []nets.Variable, loss func(g *nets.Graph, b batch) nets.Node) {
+	p.actorAdam, p.actorEvery = p.newAdam(p.ActorRate, parameters), every
+	p.phase(every, func(g *nets.Graph, b batch) {
+		value := loss(g, b)
+		g.Report("actor_loss", value)
+		g.Minimize(value, p.actorAdam)
+		if p.ActorAveraging < 1 {
+			p.averaged = p.program.Clone("averaged_actor", p.actor)
+			g.Follow(p.averaged.Parameters(), p.actor.Parameters(), p.ActorAveraging)
+		}
+	})
+}
+
+func (p *parts) update() {
+	if p.CosineSteps > 0 {
+		progress := float64(p.program.Step/p.actorEvery) / float64(p.CosineSteps)
+		p.actorAdam.Rate = p.ActorRate * (1 + math.Cos(math.Pi*progress)) / 2
+	}
+	p.program.Run()
 }
 
 // ensemble is a set of critics.

@@ -6,6 +6,7 @@ import "sactrain/nets"
 type sac struct {
 	*parts
 	critics, targets ensemble
+	behaviorModel    *nets.MLP
 	terms            []term
 }
 
@@ -24,6 +25,7 @@ type choice struct {
 	nets.Sample
 	Observation nets.Node
 	Policy      nets.TanhGaussian
+	Critics     ensemble
 	Q           nets.Node
 }
 
@@ -31,24 +33,27 @@ func buildSAC(p *parts) {
 	s := &sac{parts: p}
 	s.actor = p.newMLP("actor", p.inputs, 2*p.actions, false)
 	s.critics, s.targets = p.newCritics()
-	s.terms = []term{s.entropyTerm(), s.klTerm()}
-	criticAdam := p.newAdam(p.CriticRate, s.critics.Parameters())
-	actorAdam := p.newAdam(p.ActorRate, s.actor.Parameters())
-
+	if p.NeedsBehavior() {
+		s.addBehavior()
+	}
+	s.terms = []term{s.entropyTerm(), s.klTerm(), s.mmdTerm(), s.cqlTerm(), s.diversityTerm()}
+	adam := p.newAdam(p.CriticRate, s.critics.Parameters())
 	p.phase(1, func(g *nets.Graph, b batch) {
-		g.Minimize(s.criticLoss(g, b), criticAdam)
+		g.Minimize(s.criticLoss(g, b), adam)
 		g.Follow(s.targets.Parameters(), s.critics.Parameters(), p.Polyak)
 	})
-	p.phase(1, func(g *nets.Graph, b batch) {
-		g.Minimize(s.actorLoss(g, b), actorAdam)
-	})
+	p.trainActor(1, s.actor.Parameters(), s.actorLoss)
+}
+
+func (s *sac) draw(g *nets.Graph, stream string, from nets.TanhGaussian) nets.Sample {
+	return from.Sample(s.normal(g, stream, from.Mean))
 }
 
 // choose draws a ~ π(·|s) and has the given critics value it.
 func (s *sac) choose(g *nets.Graph, stream string, observation nets.Node, critics ensemble) choice {
 	policy := nets.NewTanhGaussian(s.actor.Apply(observation))
-	sample := policy.Sample(s.normal(g, stream, policy.Mean))
-	return choice{sample, observation, policy, critics.Q(observation, sample.Action)}
+	sample := s.draw(g, stream, policy)
+	return choice{sample, observation, policy, critics, critics.Q(observation, sample.Action)}
 }
 
 // criticLoss is the error against the soft target y = r + γ(1−d)(min Q̄(s′,a′) − α log π(a′|s′)).
@@ -79,7 +84,6 @@ func (s *sac) actorLoss(g *nets.Graph, b batch) nets.Node {
 			cost = nets.Add(cost, t.onActor(g, now))
 		}
 	}
-	g.Report("actor_loss", nets.Mean(cost))
 	g.Report("entropy", nets.Scale(nets.Mean(now.LogProb), -1))
 	return nets.Mean(cost)
 }
@@ -91,11 +95,15 @@ func (s *sac) entropyTerm() term {
 	}
 	alpha := s.newDual("temperature", s.Temperature, s.TemperatureRate)
 	cost := func(g *nets.Graph, c choice) nets.Node { return nets.Mul(alpha.weight(g), c.LogProb) }
-	return term{onTarget: cost, onActor: func(g *nets.Graph, now choice) nets.Node {
+	t := term{onActor: func(g *nets.Graph, now choice) nets.Node {
 		g.Report("temperature", alpha.weight(g))
 		if s.TuneTemperature {
 			alpha.raiseWhile(g, nets.Shift(nets.Mean(now.LogProb), s.TargetEntropy*float64(s.actions)))
 		}
 		return cost(g, now)
 	}}
+	if s.EntropyInTarget {
+		t.onTarget = cost
+	}
+	return t
 }

@@ -6,6 +6,7 @@ import (
 
 	"sactrain/internal/kernel"
 	"sactrain/internal/plan"
+	"sactrain/policy"
 )
 
 // unary applies a kernel to each value. back maps the result's gradient to x's; nil stops it.
@@ -84,7 +85,7 @@ func Log(x Node) Node { return unary("log", x, kernel.Log, func(_, g Node) Node 
 
 // Tanh is tanh x.
 func Tanh(x Node) Node {
-	return unary("tanh", x, kernel.Tanh, func(y, g Node) Node { return Mul(g, Affine(Square(y), -1, 1)) })
+	return unary("tanh", x, kernel.Tanh, func(y, g Node) Node { return Mul(g, activationSlope(policy.Tanh, y)) })
 }
 
 // logTanhSlope is ln(1 − tanh²x), finite even where tanh x rounds to ±1.
@@ -93,11 +94,11 @@ func logTanhSlope(x Node) Node {
 }
 
 func elu(x Node) Node {
-	return unary("elu", x, kernel.ELU, func(y, g Node) Node { return Mul(g, Shift(Clamp(y, -1, 0), 1)) })
+	return unary("elu", x, kernel.ELU, func(y, g Node) Node { return Mul(g, activationSlope(policy.ELU, y)) })
 }
 
 // Abs is |x|.
-func Abs(x Node) Node { return Mul(x, Affine(Positive(x), 2, -1)) }
+func Abs(x Node) Node { return Mul(x, Sub(Positive(x), Positive(Scale(x, -1)))) }
 
 // Positive is 1 where x > 0 and 0 elsewhere, and has no gradient.
 func Positive(x Node) Node {

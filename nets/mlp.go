@@ -5,7 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"sactrain/internal/kernel"
 	"sactrain/internal/keyed"
+	"sactrain/internal/plan"
 	"sactrain/policy"
 )
 
@@ -95,4 +97,41 @@ func (m *MLP) hidden(i int, x Node) Node {
 		return elu(x)
 	}
 	return x
+}
+
+// InputGradient is the gradient of a one-output network by its input. It is built
+// from forward ops, so that a loss on it can be differentiated in turn.
+func (m *MLP) InputGradient(x Node) Node {
+	g, inputs := x.Graph, []Node{x}
+	for i := range len(m.weights) - 1 {
+		inputs = append(inputs, m.hidden(i, inputs[i]))
+	}
+	gradient := broadcast(g.Constant(1), withCols(x.Shape, 1))
+	for i := len(m.weights) - 1; ; i-- {
+		gradient = dense(gradient, plan.Transpose(g.Read(m.weights[i])), nil, false)
+		if i == 0 {
+			return gradient
+		}
+		gradient = Mul(gradient, activationSlope(m.Activation, inputs[i]))
+		if m.LayerNorm {
+			gradient = throughLayerNorm(m.layer(i-1, inputs[i-1], false), gradient)
+		}
+	}
+}
+
+// activationSlope is an activation's derivative, given its result.
+func activationSlope(activation policy.Activation, y Node) Node {
+	switch activation {
+	case policy.Tanh:
+		return Affine(Square(y), -1, 1)
+	case policy.ELU:
+		return Shift(Clamp(y, -1, 0), 1)
+	}
+	return Positive(y)
+}
+
+func throughLayerNorm(x, gradient Node) Node {
+	y := layerNorm(x, false)
+	deviation := Sqrt(Shift(MeanAcross(Square(Sub(x, MeanAcross(x)))), kernel.NormalizeEpsilon))
+	return Div(Sub(Sub(gradient, MeanAcross(gradient)), Mul(y, MeanAcross(Mul(gradient, y)))), deviation)
 }

@@ -1,0 +1,13 @@
+package agent
+
+import "sactrain/nets"
+
+func bcDefaults(c *Config) { c.ActorRate = 1e-3 }
+
+// buildBC is behaviour cloning: it minimises mean (π(s) − a)².
+func buildBC(p *parts) {
+	p.actor = p.newMLP("actor", p.inputs, p.actions, false)
+	p.trainActor(1, p.actor.Parameters(), func(_ *nets.Graph, b batch) nets.Node {
+		return nets.Mean(nets.Square(nets.Sub(nets.Tanh(p.actor.Apply(b.Observation)), b.Action)))
+	})
+}
