@@ -6,6 +6,7 @@ type commands struct {
 	Train   trainCommand   `cmd:"" help:"Learn a policy from a log."`
 	Eval    evalCommand    `cmd:"" help:"Score a policy."`
 	Predict predictCommand `cmd:"" help:"Turn observations into a policy's actions."`
+	Export  exportCommand  `cmd:"" help:"Write a policy as an ONNX model."`
 	Data    dataCommands   `cmd:"" help:"Inspect, convert or collect logs."`
 	Tabular tabularCommand `cmd:"" help:"Solve a small finite MDP, showing every iteration."`
 }
