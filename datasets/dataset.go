@@ -1,6 +1,8 @@
 // Package datasets turns logged files into episodes, and episodes back into files.
 package datasets
 
+import "sactrain/datasets/internal/memory"
+
 // Dataset is a log of steps in physical units. Its columns are row-major, one
 // row a step, and may be mapped from disk, so treat them as read-only.
 type Dataset struct {
@@ -23,6 +25,8 @@ type Dataset struct {
 
 	// Source says how the files were read.
 	Source Source
+
+	arena *memory.Arena
 }
 
 // Episode is a run of consecutive rows.
