@@ -140,7 +140,7 @@ func TestScoreDoesNotDependOnWorkers(t *testing.T) {
 }
 
 func TestRolloutShowsTheObservationBeforeTheStepAndTheClippedAction(t *testing.T) {
-	want, steps := gymnasiumTraces(t)[0].Start, 0
+	want, steps := gymnasiumTraces(t, "pendulum")[0].Start, 0
 	check(t, Rollout(t.Context(), &pendulum{}, constant{5}, 0, func(observation, action []float32, outcome Outcome) {
 		if steps++; !slices.Equal(observation, want) || action[0] != 2 {
 			t.Fatalf("step %d: got %v and %v, want %v and [2]", steps, observation, action, want)

@@ -41,7 +41,7 @@ func play(t *testing.T, env Env) (outcomes []Outcome, err error) {
 func TestBridgeCarriesPendulumUnchanged(t *testing.T) {
 	t.Parallel()
 	env := mustOpen(t, "gym:Pendulum-v1")
-	followTraces(t, env)
+	followTraces(t, env, "pendulum")
 	check(t, env.Close())
 	_, err := env.Reset(0)
 	wantError(t, err, false, "closed")

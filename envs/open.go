@@ -18,18 +18,22 @@ func inputErrorf(format string, args ...any) error {
 	return &InputError{fmt.Sprintf(format, args...)}
 }
 
-// Open starts the environment called name: "pendulum", "gym:ID", or "gym:module:ID"
-// to import a module that registers ID. A Gymnasium environment runs in a child
+// Open starts the environment called name: "pendulum", "mountain-car", "linear-quadratic", "gym:ID", or
+// "gym:module:ID" to import a module that registers ID. A Gymnasium environment runs in a child
 // process of the python interpreter ("" for the one on PATH) until it is closed or ctx ends.
 func Open(ctx context.Context, name, python string) (Env, error) {
 	switch {
 	case name == pendulumName:
 		return &pendulum{}, nil
+	case name == mountainCarName:
+		return &mountainCar{}, nil
+	case name == linearQuadraticName:
+		return &linearQuadratic{}, nil
 	case strings.HasPrefix(name, gymPrefix):
 		return openGym(ctx, name, python)
 	}
-	return nil, inputErrorf("unknown environment %q. Use %s, or gym:ID for one of Gymnasium's, such as gym:Hopper-v5",
-		name, pendulumName)
+	return nil, inputErrorf("unknown environment %q. Use %s, %s, %s, or gym:ID for one of Gymnasium's, such as gym:Hopper-v5",
+		name, pendulumName, mountainCarName, linearQuadraticName)
 }
 
 // CheckSizes returns an InputError unless a policy with these sizes can act in the environment.

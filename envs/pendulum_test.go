@@ -17,24 +17,24 @@ type trace struct {
 	}
 }
 
-// gymnasiumTraces reads what scripts/pendulum_traces.py recorded.
-func gymnasiumTraces(t *testing.T) []trace {
+// gymnasiumTraces reads what scripts/gymnasium_traces.py recorded.
+func gymnasiumTraces(t *testing.T, name string) []trace {
 	t.Helper()
-	data, err := os.ReadFile("testdata/pendulum.json")
+	data, err := os.ReadFile("testdata/" + name + ".json")
 	check(t, err)
 	var file struct{ Traces []trace }
 	check(t, json.Unmarshal(data, &file))
-	if len(file.Traces) == 0 || len(file.Traces[0].Steps) != 200 {
+	if len(file.Traces) == 0 || len(file.Traces[0].Steps) < 200 {
 		t.Fatal("the stored traces hold no whole episode")
 	}
 	return file.Traces
 }
 
-func followTraces(t *testing.T, env Env) {
+func followTraces(t *testing.T, env Env, name string) {
 	t.Helper()
 	// One unit in the last place of a float32 below 8.
 	near := func(a, b float32) bool { return math.Abs(float64(a-b)) <= 5e-7 }
-	for _, trace := range gymnasiumTraces(t) {
+	for _, trace := range gymnasiumTraces(t, name) {
 		start, err := env.Reset(trace.Seed)
 		check(t, err)
 		if !slices.Equal(start, trace.Start) {
@@ -54,7 +54,13 @@ func followTraces(t *testing.T, env Env) {
 func TestPendulumMatchesGymnasiumStepForStep(t *testing.T) {
 	env, err := Open(t.Context(), "pendulum", "")
 	check(t, err)
-	followTraces(t, env)
+	followTraces(t, env, "pendulum")
+}
+
+func TestMountainCarMatchesGymnasiumStepForStep(t *testing.T) {
+	env, err := Open(t.Context(), "mountain-car", "")
+	check(t, err)
+	followTraces(t, env, "mountain-car")
 }
 
 func TestPendulumRefusesAnActionOfAnotherSize(t *testing.T) {

@@ -35,15 +35,29 @@ func (u *unitUniform) Act(_, action []float32) error {
 	return nil
 }
 
-// swingUp controls the pendulum, with Gaussian noise on the torque.
-type swingUp struct {
+// rules holds a good controller for each built-in environment.
+var rules = map[string]func(observation []float32) float64{
+	"pendulum": func(o []float32) float64 {
+		return min(max(swingUpTorque(float64(o[0]), float64(o[1]), float64(o[2])), -2), 2)
+	},
+	"mountain-car": func(o []float32) float64 { return math.Copysign(1, float64(o[1])) },
+	// The optimal gains at a discount of 0.99.
+	"linear-quadratic": func(o []float32) float64 { return -0.362*float64(o[0]) - 2.021*float64(o[1]) },
+}
+
+// Scripted returns a good controller of a built-in environment, with Gaussian noise on its action.
+func Scripted(spec envs.Spec, deviation float64) envs.Actor {
+	return &scripted{rule: rules[spec.Name], deviation: deviation}
+}
+
+type scripted struct {
 	noise
+	rule      func(observation []float32) float64
 	deviation float64
 }
 
-func (s *swingUp) Act(observation, action []float32) error {
-	torque := swingUpTorque(float64(observation[0]), float64(observation[1]), float64(observation[2]))
-	action[0] = float32(min(max(torque, -2), 2) + s.deviation*s.random.NormFloat64())
+func (s *scripted) Act(observation, action []float32) error {
+	action[0] = float32(s.rule(observation) + s.deviation*s.random.NormFloat64())
 	return nil
 }
 

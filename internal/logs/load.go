@@ -20,11 +20,16 @@ const (
 	builtinSeed = 1 << 40
 )
 
-// builtins holds the actor of each built-in log. All act in the pendulum.
-var builtins = map[string]func(envs.Spec) envs.Actor{
-	"builtin:pendulum":        Random,
-	"builtin:pendulum-medium": func(envs.Spec) envs.Actor { return &swingUp{deviation: 3} },
-	"builtin:pendulum-expert": func(envs.Spec) envs.Actor { return &swingUp{deviation: 0.2} },
+// builtins holds the environment and the actor of each built-in log.
+var builtins = map[string]struct {
+	env   string
+	actor func(envs.Spec) envs.Actor
+}{
+	"builtin:pendulum":         {"pendulum", Random},
+	"builtin:pendulum-medium":  {"pendulum", func(s envs.Spec) envs.Actor { return Scripted(s, 3) }},
+	"builtin:pendulum-expert":  {"pendulum", func(s envs.Spec) envs.Actor { return Scripted(s, 0.2) }},
+	"builtin:mountain-car":     {"mountain-car", func(s envs.Spec) envs.Actor { return Explore(Scripted(s, 0), s, 0.6) }},
+	"builtin:linear-quadratic": {"linear-quadratic", Random},
 }
 
 // Load makes the log that a builtin:NAME path names, and otherwise is datasets.Load.
@@ -34,7 +39,7 @@ func Load(paths []string, options datasets.Options) (*datasets.Dataset, error) {
 		return datasets.Load(paths, options)
 	}
 	name := paths[at]
-	if builtins[name] == nil {
+	if builtins[name].actor == nil {
 		return nil, fault.Inputf("%s: no such built-in log. Use one of %s",
 			name, strings.Join(slices.Sorted(maps.Keys(builtins)), ", "))
 	}
@@ -62,11 +67,11 @@ func readingFlag(options datasets.Options) string {
 
 func makeBuiltin(name string) (*datasets.Dataset, error) {
 	ctx := context.Background()
-	env, err := envs.Open(ctx, "pendulum", "")
+	env, err := envs.Open(ctx, builtins[name].env, "")
 	if err != nil {
 		return nil, err
 	}
-	log, err := Collect(ctx, env, builtins[name](env.Spec()), builtinEpisodes, builtinSeed)
+	log, err := Collect(ctx, env, builtins[name].actor(env.Spec()), builtinEpisodes, builtinSeed)
 	if err != nil {
 		return nil, err
 	}
