@@ -80,6 +80,23 @@ func New(d Description) (*Policy, error) {
 // Description returns the policy's parts. Its slices must not be changed.
 func (p *Policy) Description() Description { return p.description }
 
+// Stochastic reports whether the policy has a distribution to sample from, and not only a mean.
+func (p *Policy) Stochastic() bool {
+	return p.weights[len(p.weights)-1].Cols > p.description.FreeActions()
+}
+
+// Outside returns the first column of an observation that is beyond the range seen in training, or −1 if none is.
+// There the policy's action is a guess. Columns are judged one by one, so a new mix of familiar values passes.
+func (p *Policy) Outside(observation []float32) int {
+	d := &p.description
+	for j, low := range d.ObservationLow {
+		if j >= len(observation) || !(low <= observation[j] && observation[j] <= d.ObservationHigh[j]) {
+			return j
+		}
+	}
+	return -1
+}
+
 // forward runs the network on the rows of x, with a buffer for each layer's result.
 func (p *Policy) forward(x kernel.Matrix, buffers [][]float32) kernel.Matrix {
 	for i, weights := range p.weights {
