@@ -8,6 +8,8 @@ type commands struct {
 	Predict predictCommand `cmd:"" help:"Turn observations into a policy's actions."`
 	Export  exportCommand  `cmd:"" help:"Write a policy as an ONNX model."`
 	Data    dataCommands   `cmd:"" help:"Inspect, convert or collect logs."`
+	Sweep   sweepCommands  `cmd:"" help:"Compare settings over datasets and seeds."`
+	Report  reportCommand  `cmd:"" help:"Write a page about one or more runs."`
 	Tabular tabularCommand `cmd:"" help:"Solve a small finite MDP, showing every iteration."`
 }
 

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"io"
 	"strconv"
-	"strings"
 
+	"sactrain/internal/astext"
 	"sactrain/internal/fault"
 	"sactrain/policy"
 )
@@ -58,19 +58,11 @@ func answer(stream *policy.Stream, spaces policy.Spaces, r *reader, out *bufio.W
 func writeHeader(out *bufio.Writer, names []string) {
 	cells := make([]string, len(names))
 	for i, name := range names {
-		cells[i] = AsText(name)
+		cells[i] = astext.CSV(name)
 	}
 	w := csv.NewWriter(out)
 	_ = w.Write(cells) // out keeps the error for its Flush
 	w.Flush()
-}
-
-// AsText keeps a spreadsheet from running a CSV cell as a formula.
-func AsText(cell string) string {
-	if cell != "" && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
-		return "'" + cell
-	}
-	return cell
 }
 
 type flushingReader struct {

@@ -53,13 +53,13 @@ func (t *trainer) loop(ctx context.Context) (Result, error) {
 		return result, nil
 	}
 	_ = os.Remove(t.Folder.path(resultFile))
-	log, err := t.Folder.openMetrics(first)
+	start := time.Now()
+	s := &session{trainer: t, bar: newProgress(t.Log, "Step", first, steps), lastSaved: start}
+	err := s.openMetrics(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	defer log.close()
-	start := time.Now()
-	s := &session{trainer: t, log: log, bar: newProgress(t.Log, "Step", first, steps), lastSaved: start}
+	defer s.log.close()
 	for t.agent.Step() < steps && err == nil {
 		err = s.step(ctx)
 	}

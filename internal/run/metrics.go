@@ -2,18 +2,33 @@ package run
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
+	"time"
 
 	"sactrain/agent"
 	"sactrain/internal/atomicfile"
+	"sactrain/internal/tensorboard"
 )
 
 // Metrics is one line of a run's log: "step", "seconds", the mean of each of the
 // agent's measures since the line before and, at a scored checkpoint, "mean_return".
 type Metrics map[string]float64
+
+// Measures is the line without its step and time.
+func (m Metrics) Measures() Metrics {
+	measures := maps.Clone(m)
+	delete(measures, "step")
+	delete(measures, "seconds")
+	return measures
+}
 
 // Metrics reads the run's log. It leaves out a line that a crash cut short.
 func (f Folder) Metrics() ([]Metrics, error) {
@@ -31,34 +46,61 @@ func (f Folder) Metrics() ([]Metrics, error) {
 	return lines, nil
 }
 
-// metricsLog averages an agent's measures and appends them to the run's log.
+// metricsLog averages an agent's measures and appends them to the run's log and to its TensorBoard events.
 type metricsLog struct {
 	file    *os.File
+	events  *tensorboard.Writer
 	sums    []float64
 	updates int
 	// earlierSeconds is the time that the run had taken before it was resumed.
 	earlierSeconds float64
+	// origin is when the run would have begun had it never paused.
+	origin time.Time
 }
 
-// openMetrics drops the lines after step, which a resumed run will write again.
-func (f Folder) openMetrics(step int) (*metricsLog, error) {
-	lines, err := f.Metrics()
+// openMetrics drops the lines after the agent's step, which a resumed run will write again.
+func (s *session) openMetrics(ctx context.Context) error {
+	lines, err := s.Folder.Metrics()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	log, kept := &metricsLog{}, new(bytes.Buffer)
-	for _, line := range lines {
-		if int(line["step"]) <= step {
-			log.earlierSeconds = line["seconds"]
-			_ = json.NewEncoder(kept).Encode(line)
+	step := s.agent.Step()
+	lines = slices.DeleteFunc(lines, func(line Metrics) bool { return int(line["step"]) > step })
+	s.log = &metricsLog{}
+	if len(lines) > 0 {
+		last := lines[len(lines)-1]
+		s.log.earlierSeconds = last["seconds"]
+		// A signal may have come between this checkpoint and its score.
+		if _, scored := last["mean_return"]; !scored && int(last["step"]) == step && crossesMark(step, s.Config.Steps, s.Config.Checkpoints) {
+			s.addScore(ctx, last)
 		}
 	}
-	if err := atomicfile.WriteBytes(f.path(metricsFile), kept.Bytes()); err != nil {
-		return nil, err
-	}
-	log.file, err = os.OpenFile(f.path(metricsFile), os.O_WRONLY|os.O_APPEND, 0)
-	return log, err
+	s.log.origin = s.start.Add(-duration(s.log.earlierSeconds))
+	return s.log.rewrite(s.Folder, lines)
 }
+
+// rewrite starts both files again from lines, so that they agree whatever a crash left of either.
+func (l *metricsLog) rewrite(f Folder, lines []Metrics) (err error) {
+	if l.events, err = tensorboard.Create(string(f)); err != nil {
+		return err
+	}
+	kept := new(bytes.Buffer)
+	for _, line := range lines {
+		err = cmp.Or(err, l.writeTo(kept, line))
+	}
+	if err == nil {
+		err = atomicfile.WriteBytes(f.path(metricsFile), kept.Bytes())
+	}
+	if err == nil {
+		l.file, err = os.OpenFile(f.path(metricsFile), os.O_WRONLY|os.O_APPEND, 0)
+	}
+	if err != nil {
+		l.close()
+	}
+	return err
+}
+
+func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
 func (l *metricsLog) add(a *agent.Agent) {
 	i := 0
@@ -84,6 +126,13 @@ func (l *metricsLog) take(a *agent.Agent, seconds float64) Metrics {
 	return line
 }
 
-func (l *metricsLog) write(line Metrics) error { return json.NewEncoder(l.file).Encode(line) }
+func (l *metricsLog) write(line Metrics) error { return l.writeTo(l.file, line) }
 
-func (l *metricsLog) close() { _ = l.file.Close() }
+func (l *metricsLog) writeTo(log io.Writer, line Metrics) error {
+	if err := json.NewEncoder(log).Encode(line); err != nil {
+		return err
+	}
+	return l.events.Scalars(l.origin.Add(duration(line["seconds"])), int(line["step"]), line.Measures())
+}
+
+func (l *metricsLog) close() { _, _ = l.file.Close(), l.events.Close() }

@@ -32,6 +32,8 @@ type Job struct {
 	Resume bool
 	// Log gets progress and notes.
 	Log io.Writer
+	// Audit, unless nil, is that of Data, and saves making it again.
+	Audit *audit.Report
 	// Behavior, unless nil, supplies the behaviour model by calling fit or by remembering its result.
 	Behavior func(fit func() (*agent.Behavior, error)) (*agent.Behavior, error)
 }
@@ -79,6 +81,9 @@ func (t *trainer) prepare(ctx context.Context) error {
 	if t.buffer, err = replay.New(train, t.Config.Learning.Options); err != nil {
 		return fault.Input(err)
 	}
+	if err := t.Config.CheckFor(t.buffer); err != nil {
+		return fault.Input(err)
+	}
 	t.Config = t.Config.withSteps(t.buffer.Len())
 	if t.Config.Env != "" {
 		t.simulator = Simulator{t.Config.Env, t.Config.Python, t.Config.RescaleActions, t.Config.Threads}
@@ -118,7 +123,10 @@ func (t *trainer) claimFolder() error {
 }
 
 func (t *trainer) writeRecord(fingerprint string) error {
-	report := audit.Of(t.Data)
+	report := t.Audit
+	if report == nil {
+		report = audit.Of(t.Data)
+	}
 	for _, finding := range report.Findings {
 		fmt.Fprintln(t.Log, "Note:", finding.Message)
 	}

@@ -1,0 +1,224 @@
+// Package sweep trains every variant of a config on every dataset with every seed,
+// in one process or many, into a folder that remembers what is done.
+package sweep
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sactrain/internal/fault"
+	"sactrain/internal/settings"
+)
+
+// Request is a sweep file and what the command line changes in it.
+type Request struct {
+	File string
+	// Data, unless empty, replaces the file's datasets. Each entry lists the paths of one.
+	Data [][]string
+	// DataDir is where the file's relative paths start; "" means the file's own folder.
+	DataDir string
+	// Seeds, unless 0, replaces the file's.
+	Seeds int
+	// Settings override the base and the datasets' settings, but not the variants'.
+	Settings []settings.Assignment
+}
+
+type table = map[string]any
+
+type dataset struct {
+	name     string
+	paths    []string
+	settings []settings.Assignment
+}
+
+// design is a sweep file's contents.
+type design struct {
+	base     []settings.Assignment
+	datasets []dataset
+	variants []variant
+	seeds    []int
+}
+
+const defaultSeeds = 5
+
+var sections = []string{"data", "seeds", "base", "variant", "grid", "random"}
+
+// Read expands a sweep file into trials, and checks the settings of each.
+func Read(request Request) (*Plan, error) {
+	file, err := settings.ReadTOML(request.File)
+	if err != nil {
+		return nil, fault.Input(err)
+	}
+	d, err := readDesign(file, request)
+	var plan *Plan
+	if err == nil {
+		plan, err = d.plan(request.Settings)
+	}
+	if err != nil {
+		return nil, fault.Inputf("%s: %w", request.File, err)
+	}
+	plan.Name = stem(request.File)
+	return plan, nil
+}
+
+func readDesign(file table, request Request) (d design, err error) {
+	for _, key := range slices.Sorted(maps.Keys(file)) {
+		if !slices.Contains(sections, key) {
+			return d, fmt.Errorf("there is no section %q.%s A sweep has %s; settings go under [base]",
+				key, settings.Suggest(key, sections), strings.Join(sections, ", "))
+		}
+	}
+	base, err := asTable(file["base"], "base")
+	if err != nil {
+		return d, err
+	}
+	d.base = settings.FromTable(base, "[base]")
+	if request.Seeds > 0 {
+		file["seeds"] = request.Seeds
+	}
+	if d.seeds, err = readSeeds(cmp.Or(file["seeds"], any(defaultSeeds))); err != nil {
+		return d, err
+	}
+	if d.datasets, err = readDatasets(file["data"], request); err != nil {
+		return d, err
+	}
+	d.variants, err = readVariants(file)
+	return d, err
+}
+
+// readSeeds takes a count, which means 0 and up, or a list.
+func readSeeds(value any) ([]int, error) {
+	var seeds []int
+	for _, item := range asList(value) {
+		seed, err := settings.ParseInt(settings.Text(item))
+		if err != nil || seed < 0 {
+			return nil, fmt.Errorf("seeds holds %v. Give a count such as 5, or a list such as [0, 1, 2]", item)
+		}
+		seeds = append(seeds, seed)
+	}
+	if _, listed := value.([]any); !listed {
+		count := seeds[0]
+		if count > mostTrials {
+			return nil, errTooMany
+		}
+		seeds = make([]int, count)
+		for i := range seeds {
+			seeds[i] = i
+		}
+	}
+	if len(seeds) == 0 {
+		return nil, fmt.Errorf("seeds = %v gives no seed. Give a count such as 5, or a list such as [0, 1, 2]", value)
+	}
+	slices.Sort(seeds)
+	return slices.Compact(seeds), nil
+}
+
+func readDatasets(value any, request Request) ([]dataset, error) {
+	entries, dir := asList(value), cmp.Or(request.DataDir, filepath.Dir(request.File))
+	if len(request.Data) > 0 {
+		entries, dir = nil, "."
+		for _, paths := range request.Data {
+			entries = append(entries, paths)
+		}
+	}
+	if len(entries) == 0 {
+		return nil, fmt.Errorf(`there is no data. Add a line such as data = ["logs/"] above the first [section], or give DATA after the file's name`)
+	}
+	datasets, taken := make([]dataset, len(entries)), map[string]bool{}
+	for i, entry := range entries {
+		var err error
+		if datasets[i], err = readDataset(entry, dir); err != nil {
+			return nil, fmt.Errorf("data entry %d: %w", i+1, err)
+		}
+		if taken[datasets[i].name] {
+			return nil, fmt.Errorf("two datasets are called %q. Give each a [[data]] table with its own name and path", datasets[i].name)
+		}
+		taken[datasets[i].name] = true
+	}
+	return datasets, nil
+}
+
+func readDataset(entry any, dir string) (d dataset, err error) {
+	fields, isTable := entry.(table)
+	if !isTable {
+		fields = table{"path": entry}
+	}
+	if d.paths, err = asTexts(take(fields, "path"), "path"); err != nil {
+		return d, err
+	}
+	for i, path := range d.paths {
+		if !isBuiltin(path) && !filepath.IsAbs(path) {
+			if d.paths[i], err = filepath.Abs(filepath.Join(dir, path)); err != nil {
+				return d, err
+			}
+		}
+	}
+	d.name, err = asName(cmp.Or(take(fields, "name"), any(nameOfPath(d.paths[0]))))
+	d.settings = settings.FromTable(fields, fmt.Sprintf("dataset %q", d.name))
+	return d, err
+}
+
+const builtinPrefix = "builtin:"
+
+func isBuiltin(path string) bool { return strings.HasPrefix(path, builtinPrefix) }
+
+// nameOfPath is a file's name without its ending, or for a glob its folder's.
+func nameOfPath(path string) string {
+	if strings.ContainsAny(filepath.Base(path), "*?") {
+		return filepath.Base(filepath.Dir(path))
+	}
+	return stem(strings.TrimPrefix(path, builtinPrefix))
+}
+
+func stem(path string) string {
+	return cmp.Or(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Base(path))
+}
+
+// take removes a key that is the sweep's own, so that only settings are left.
+func take(fields table, key string) any {
+	defer delete(fields, key)
+	return fields[key]
+}
+
+func asList(value any) []any {
+	if list, ok := value.([]any); ok || value == nil {
+		return list
+	}
+	return []any{value}
+}
+
+func asTable(value any, name string) (table, error) {
+	fields, ok := value.(table)
+	if !ok && value != nil {
+		return nil, fmt.Errorf("%s must be a table. Write [%[1]s] on a line, and its keys below", name)
+	}
+	return fields, nil
+}
+
+func asTexts(value any, key string) ([]string, error) {
+	if texts, ok := value.([]string); ok {
+		return slices.Clone(texts), nil
+	}
+	var texts []string
+	for _, item := range asList(value) {
+		text, _ := item.(string)
+		texts = append(texts, text)
+	}
+	if len(texts) == 0 || slices.Contains(texts, "") {
+		return nil, fmt.Errorf("%s must be text in quotes, or a list of such", key)
+	}
+	return texts, nil
+}
+
+func asName(value any) (string, error) {
+	name, _ := value.(string)
+	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return "", fmt.Errorf(`name must be one line of printable text, such as name = "wide", and not %#v`, cmp.Or(value, any("")))
+	}
+	return name, nil
+}
