@@ -25,6 +25,7 @@ type Options struct {
 	Terminated      string   `toml:"terminated" help:"Column that is true where the task ended, or none."`
 	Truncated       string   `toml:"truncated" help:"Column that is true where an episode was cut short, or none."`
 	Episode         []string `toml:"episode" help:"Columns that name a row's episode or unit, or none."`
+	ExactIDs        bool     `toml:"exact_ids" help:"Accept episode ids that differ only in letter case as different episodes."`
 	Order           string   `toml:"order" help:"Column of numbers or time stamps that orders an episode's rows, or none."`
 	MaxGap          string   `toml:"max_gap" help:"Split an episode where the order column jumps by more than this: a number, or a duration such as 90s."`
 	Missing         string   `toml:"missing" help:"What to do at a missing or non-finite value: error (the default), or drop to leave the row out and split its episode."`
@@ -56,7 +57,7 @@ func (o Options) settings() (steps.Settings, error) {
 	dates, datesErr := choose("--dates", o.Dates, map[string]table.DateOrder{"dmy": table.DayFirst, "mdy": table.MonthFirst})
 	gap, gapErr := o.maxGap()
 	limit, limitErr := o.timeLimit()
-	settings := steps.Settings{DropMissing: drop, Dates: dates, MaxGap: gap, TimeLimit: limit, AskedLow: o.ActionLow, AskedHigh: o.ActionHigh}
+	settings := steps.Settings{DropMissing: drop, ExactIDs: o.ExactIDs, Dates: dates, MaxGap: gap, TimeLimit: limit, AskedLow: o.ActionLow, AskedHigh: o.ActionHigh}
 	return settings, errors.Join(missingErr, datesErr, gapErr, limitErr)
 }
 

@@ -79,7 +79,7 @@ func (t *csvTable) holdsData(record string) bool {
 	if strings.HasPrefix(record, "#") {
 		return len(t.split(nil, record)) >= len(t.fields) && !strings.HasPrefix(record, "# ")
 	}
-	return strings.TrimLeft(record, " \t\",;|-=") != "" && strings.TrimPrefix(record, "\ufeff") != t.header
+	return strings.TrimLeft(record, " \t\",;|-=") != "" && !strings.HasPrefix(record, "```") && strings.TrimPrefix(record, "\ufeff") != t.header
 }
 
 // cutRecord takes as many lines as it needs to close a quoted cell.

@@ -19,7 +19,7 @@ import (
 
 // Scalar columns are decoded a few at a time, block by block, so that the rows they share stay in cache.
 const (
-	columnsPerTask = 8
+	columnsPerTask = 4
 	rowsPerBlock   = 4096
 )
 

@@ -22,7 +22,9 @@ func (b *builder) arrange() error {
 		return fmt.Errorf("%s: the row has no episode id or no time, and the rows are not in order, so the episode to split is unknown. Fill it in, or delete the row",
 			b.where(unplaced))
 	}
-	b.labels.Rank(b.ids)
+	for i, keys := range b.ids {
+		b.labels[i].Rank(keys)
+	}
 	b.renumbered = !b.interleavedInAFile()
 	if err := b.sort(); err != nil {
 		return err
@@ -110,7 +112,7 @@ func (b *builder) inOrder() bool {
 // sort fills source. A unit that has one time twice cannot be a single sequence.
 func (b *builder) sort() error {
 	b.sortRows()
-	for b.sortsByOrder() {
+	for wasApart := b.apart; b.sortsByOrder(); {
 		x, y, clash := b.findClash()
 		switch {
 		case !clash:
@@ -118,7 +120,7 @@ func (b *builder) sort() error {
 		case !b.apart && b.partOf(x) != b.partOf(y):
 			b.apart = true
 		case b.first.GuessedOrder && b.MaxGap == 0:
-			b.order = nil
+			b.order, b.apart = nil, wasApart
 		default:
 			return b.fault(y, layout.Order, 0, fmt.Sprintf(
 				"has the same value as in %s. Remove the repeated row, name the columns that tell units apart with --episode, or pass --order none", b.where(x)))

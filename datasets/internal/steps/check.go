@@ -113,6 +113,18 @@ func (b *builder) checkPlaces(from, to int) (err error) {
 	return err
 }
 
+// checkSpelling refuses ids that may be one unit typed in two ways.
+func (b *builder) checkSpelling() error {
+	for i := 0; i < len(b.ids) && !b.ExactIDs; i++ {
+		if ids, keys, found := b.labels[i].Lookalikes(); found {
+			return b.fault(slices.Index(b.ids[i], keys[0]), layout.Episode, i, fmt.Sprintf(
+				"holds %s, but %s has %s. Spell the id one way, or pass --exact-ids if they are different episodes",
+				table.Quote(ids[0]), b.where(slices.Index(b.ids[i], keys[1])), table.Quote(ids[1])))
+		}
+	}
+	return nil
+}
+
 func (b *builder) computeRewards(from, to int) error {
 	if b.first.Formula == nil {
 		return nil

@@ -61,6 +61,7 @@ func (b *builder) allocate(kept, scratch *memory.Arena) (err error) {
 	}
 	for range b.first.Roles[layout.Episode] {
 		b.ids = append(b.ids, column[uint64](scratch, b.Rows, 1, &err))
+		b.labels = append(b.labels, &table.Labels{})
 	}
 	if b.first.Formula != nil {
 		for _, index := range b.first.Roles[layout.Reward] {
@@ -111,7 +112,7 @@ func (b *builder) appendTargets(targets []table.Target, part layout.Part, from i
 		target := table.Target{Field: index, Width: part.Fields()[index].Width, Lenient: b.DropMissing}
 		switch {
 		case role == layout.Episode:
-			target.Keys, target.Labels = b.ids[i][from:to:to], &b.labels
+			target.Keys, target.Labels = b.ids[i][from:to:to], b.labels[i]
 		case role == b.orderRole():
 			target.Doubles, target.Clock = b.order[from:to:to], clock
 		case role == layout.Time:

@@ -15,11 +15,11 @@ const NoTimeLimit = -1
 
 // Settings are the user's choices. Zero values mean that none was made.
 type Settings struct {
-	DropMissing         bool
-	MaxGap              float64
-	TimeLimit           int
-	Dates               table.DateOrder
-	AskedLow, AskedHigh []float64
+	DropMissing, ExactIDs bool
+	MaxGap                float64
+	TimeLimit             int
+	Dates                 table.DateOrder
+	AskedLow, AskedHigh   []float64
 }
 
 // Episode is a run of consecutive rows.
@@ -65,7 +65,7 @@ type builder struct {
 	floats map[layout.Role][]float32
 	inputs [][]float64
 	ids    [][]uint64
-	labels table.Labels
+	labels []*table.Labels
 	order  []float64
 	marks  []byte
 
@@ -94,7 +94,7 @@ func Build(log *layout.Log, settings Settings, kept, scratch *memory.Arena) (*St
 	if err := b.allocate(kept, scratch); err != nil {
 		return nil, err
 	}
-	for _, stage := range []func() error{b.read, b.check, b.findBounds, b.arrange, b.divide} {
+	for _, stage := range []func() error{b.read, b.check, b.checkSpelling, b.findBounds, b.arrange, b.divide} {
 		if err := stage(); err != nil {
 			return nil, err
 		}

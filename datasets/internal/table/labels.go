@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // NoKey is the key of a missing episode id.
@@ -41,6 +43,7 @@ func (l *Labels) textKey(text string) uint64 {
 			return whole + 1
 		}
 	}
+	text = norm.NFKC.String(text)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	key, known := l.keys[text]
@@ -54,18 +57,29 @@ func (l *Labels) textKey(text string) uint64 {
 	return key
 }
 
-// Rank renumbers columns of keys so that they compare as their ids do in natural order,
+// Lookalikes finds two ids that differ only in letter case or a closing full stop.
+func (l *Labels) Lookalikes() (ids [2]string, keys [2]uint64, found bool) {
+	seen := map[string]string{}
+	for _, label := range slices.Sorted(maps.Keys(l.keys)) {
+		plain := strings.ToLower(strings.TrimRight(label, "."))
+		if other, found := seen[plain]; found {
+			return [2]string{other, label}, [2]uint64{l.keys[other], l.keys[label]}, true
+		}
+		seen[plain] = label
+	}
+	return ids, keys, false
+}
+
+// Rank renumbers keys so that they compare as their ids do in natural order,
 // whichever was read first.
-func (l *Labels) Rank(columns [][]uint64) {
+func (l *Labels) Rank(keys []uint64) {
 	ranks := make([]uint64, len(l.keys))
 	for rank, label := range slices.SortedFunc(maps.Keys(l.keys), NaturalOrder) {
 		ranks[l.keys[label]-firstLabel] = firstLabel + uint64(rank)
 	}
-	for _, keys := range columns {
-		for i, key := range keys {
-			if key >= firstLabel {
-				keys[i] = ranks[key-firstLabel]
-			}
+	for i, key := range keys {
+		if key >= firstLabel {
+			keys[i] = ranks[key-firstLabel]
 		}
 	}
 }

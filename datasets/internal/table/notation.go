@@ -66,9 +66,40 @@ func (n Notation) plain(text string) (float64, bool) {
 	case text == "" || text[0] > '9' || n == Undecided:
 		return 0, false
 	case n == Comma:
+		if value, ok := shortDecimal(text, ','); ok {
+			return value, true
+		}
 		return plainComma(text)
 	}
+	if value, ok := shortDecimal(text, '.'); ok {
+		return value, true
+	}
 	return parseFloat(text)
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14}
+
+// shortDecimal reads up to 15 digits with no exponent, which is most of the work in a CSV file.
+// The digits and the power of ten are both exact in float64, so one division rounds as strconv does.
+func shortDecimal(text string, mark byte) (float64, bool) {
+	negative := 0
+	if text[0] == '-' {
+		negative = 1
+	}
+	if text = text[negative:]; len(text) == 0 || len(text) > len(powersOfTen) {
+		return 0, false
+	}
+	whole, decimals := int64(0), 0
+	for i := range len(text) {
+		if digit := text[i] - '0'; digit <= 9 {
+			whole = whole*10 + int64(digit)
+		} else if text[i] == mark && decimals == 0 && i < len(text)-1 {
+			decimals = len(text) - 1 - i
+		} else {
+			return 0, false
+		}
+	}
+	return float64(whole) / powersOfTen[decimals] * float64(1-2*negative), true
 }
 
 // Evidence returns Point or Comma if text is a number in that notation only, and otherwise Undecided.
