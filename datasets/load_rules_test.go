@@ -140,6 +140,7 @@ func TestBadInputNamesThePlaceAndTheWayOut(t *testing.T) {
 		{logOf("done", "0,2"), Options{}, `line 2: column "done" holds 2`},
 		{logOf("done", "0,0 1"), Options{}, "line 3: it has 3 cells, but the header has 4"},
 		{logOf("note", `0,"a 1,b`), Options{}, "line 2: a quote opens"},
+		{logOf("note", `0,"a 1,b 2,"c`), Options{}, "line 2: a quote opens"},
 		{logOf("obs", "0,1"), Options{}, `"obs" appears more than once`},
 		{logOf("episode", "0,North 1,north"), Options{}, "--exact-ids"},
 		{logOf("at", "0,1 1,1"), Options{Order: "at"}, `line 3: column "at" has the same value as in`},

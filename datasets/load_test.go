@@ -164,6 +164,34 @@ func TestDamagedFilesNeverPanicAndCutOnesAreRefused(t *testing.T) {
 	}
 }
 
+func TestArrowStreamsMustEndExactlyOnce(t *testing.T) {
+	stream, err := os.ReadFile(filepath.Join(fixtures, "polars.arrows"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	assertRefused(t, folderOf(t, "log.arrows", string(stream[:len(stream)-8])), Options{}, "cut short")
+	assertRefused(t, folderOf(t, "log.arrows", string(stream)+string(stream)), Options{}, "follows its end marker")
+}
+
+// A large count anywhere in the file must not reach an allocation, which would end the process.
+func TestHugeLengthsInArrowAreNeverAllocated(t *testing.T) {
+	stream, err := os.ReadFile(filepath.Join(fixtures, "polars.arrows"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	refused := 0
+	for i := 0; i < len(stream); i += 4 {
+		damaged := bytes.Clone(stream)
+		copy(damaged[i:], "\x7f\x00\x00\x00")
+		if d, err := Load([]string{folderOf(t, "log.arrows", string(damaged))}, Options{}); err != nil {
+			refused++
+		} else {
+			_ = d.Close()
+		}
+	}
+	assertEqual(t, "some damage is refused", refused > 0, true)
+}
+
 func TestMappedDataEqualsDataInMemoryAndLeavesNoFile(t *testing.T) {
 	var text strings.Builder
 	text.WriteString("obs_0,obs_1,action,reward,episode\n")

@@ -107,11 +107,15 @@ def write_tables() -> None:
 def write_arrays() -> None:
     import h5py
 
-    d4rl = {"observations": OBS, "actions": ACT, "rewards": REW, "terminals": TERM, "timeouts": TRUNC}
+    d4rl: dict[str, Any] = {"observations": OBS, "actions": ACT, "rewards": REW, "terminals": TERM, "timeouts": TRUNC}
     with h5py.File(OUT / "d4rl.hdf5", "w") as file:
         for name, values in {**d4rl, "next_observations": NEXT, "metadata/algorithm": "SAC"}.items():
             file[name] = values
-    odd = {"observations": np.asfortranarray(OBS), "actions": ACT.astype(">f8"), "rewards": REW.astype(np.float16)}
+    odd: dict[str, Any] = {
+        "observations": np.asfortranarray(OBS),
+        "actions": ACT.astype(">f8"),
+        "rewards": REW.astype(np.float16),
+    }
     np.savez_compressed(OUT / "fortran.npz", **{**d4rl, **odd})
     np.savez(OUT / "pickled.npz", **{**d4rl, "observations": OBS.astype(object)})
     np.savez(OUT / "images.npz", **{**d4rl, "observations": np.zeros((len(OBS), 4, 4, 3), np.uint8)})
@@ -136,7 +140,9 @@ def write_minari() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["MINARI_DATASETS_PATH"] = folder
         for kind in ("hdf5", "arrow"):
-            split = [{**e, "observations": dict(zip("xy", np.hsplit(e["observations"], 2)))} for e in EPISODES]
+            split = [
+                {**e, "observations": dict(zip("xy", np.hsplit(e["observations"], 2), strict=True))} for e in EPISODES
+            ]
             minari.create_dataset_from_buffers(
                 f"{kind}-v0",
                 [EpisodeBuffer(id=i, **e) for i, e in enumerate(split)],

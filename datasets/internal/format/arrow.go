@@ -32,10 +32,11 @@ func openArrow(data []byte) (table.Table, string, error) {
 	if bytes.HasPrefix(data, []byte("FEA1")) {
 		return nil, "", errors.New("this is Feather version 1. Save it again as version 2, which is pyarrow's default")
 	}
-	if err := checkArrowFraming(data); err != nil {
+	rows, err := countArrowRows(data)
+	if err != nil {
 		return nil, "", err
 	}
-	t := &arrowTable{data: data}
+	t := &arrowTable{data: data, rows: rows}
 	source, err := t.source()
 	if err != nil {
 		return nil, "", table.Damaged(err)
@@ -44,10 +45,15 @@ func openArrow(data []byte) (table.Table, string, error) {
 		t.addFields(field.Name, field.Type, []int{i})
 	}
 	err = t.eachBatch(func(batch arrow.RecordBatch, _ int) error {
-		t.rows += int(batch.NumRows())
 		t.measure(batch)
-		return nil
+		if slices.ContainsFunc(t.fields, isUnmeasured) {
+			return nil
+		}
+		return errMeasured
 	})
+	if errors.Is(err, errMeasured) {
+		err = nil
+	}
 	for i := range t.fields {
 		t.fields[i].Width = max(t.fields[i].Width, 1)
 	}
@@ -65,7 +71,8 @@ func (t *arrowTable) source() (batchSource, error) {
 
 func (t *arrowTable) eachBatch(use func(batch arrow.RecordBatch, firstRow int) error) error {
 	source, err := t.source()
-	for row := 0; err == nil; {
+	row := 0
+	for err == nil {
 		var batch arrow.RecordBatch
 		if batch, err = source.Read(); err != nil {
 			break
@@ -78,7 +85,7 @@ func (t *arrowTable) eachBatch(use func(batch arrow.RecordBatch, firstRow int) e
 		}
 		row += int(batch.NumRows())
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) && row == t.rows {
 		return nil
 	}
 	return table.Damaged(err)
@@ -122,12 +129,18 @@ func storage(values arrow.Array) arrow.Array {
 	return values
 }
 
+var errMeasured = errors.New("every width is known")
+
+func isUnmeasured(field table.Field) bool {
+	return field.Vector && field.Width == 0 && field.Unusable == ""
+}
+
 // measure takes each field's width from its first row that has values.
 func (t *arrowTable) measure(batch arrow.RecordBatch) {
 	for i := range t.fields {
 		field := &t.fields[i]
 		column, _ := t.column(batch, i)
-		for row := 0; field.Width == 0 && field.Unusable == "" && row < column.Len(); row++ {
+		for row := 0; isUnmeasured(*field) && row < column.Len(); row++ {
 			if column.IsValid(row) {
 				_, from, to := flatten(column, row, row+1)
 				field.Width = to - from

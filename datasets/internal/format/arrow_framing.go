@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 
@@ -19,38 +20,114 @@ const maxExpansion = 1 << 15
 
 // Offsets of members in the vtables of Arrow's File.fbs, Message.fbs and Schema.fbs.
 const (
-	footerSchema   = 6
-	messageHeader  = 8
-	rootMetadata   = 12
-	schemaFields   = 6
-	schemaMetadata = 8
-	fieldChildren  = 14
-	fieldMetadata  = 16
+	footerSchema, footerDictionaries, footerBatches = 6, 8, 10
+	messageKind, messageHeader, messageBodyLength   = 6, 8, 10
+	rootMetadata                                    = 12
+	schemaFields, schemaMetadata                    = 6, 8
+	fieldChildren, fieldMetadata                    = 14, 16
+	dictionaryData                                  = 6
+	batchLength, batchNodes, batchVariadicCounts    = 4, 6, 12
 )
 
-const continuation = "\xff\xff\xff\xff"
+// Kinds of message.
+const (
+	schemaMessage = iota + 1
+	dictionaryMessage
+	batchMessage
+)
 
-func checkArrowFraming(data []byte) error {
-	var description []byte
-	slot := flatbuffers.VOffsetT(messageHeader)
+const (
+	continuation = "\xff\xff\xff\xff"
+	endOfStream  = continuation + "\x00\x00\x00\x00"
+	blockSize    = 24
+)
+
+// countArrowRows checks every message's description, and decodes no data.
+func countArrowRows(data []byte) (rows int, err error) {
 	switch {
 	case bytes.HasPrefix(data, ipc.Magic) && bytes.HasSuffix(data[1:], ipc.Magic):
-		end := len(data) - len(ipc.Magic) - 4
-		description, slot = data[end-int(binary.LittleEndian.Uint32(data[end:])):end], footerSchema
+		return countFileRows(data)
 	// Without its end marker, a stream cut between batches would load short.
-	case bytes.HasPrefix(data, []byte(continuation)) && bytes.HasSuffix(data, []byte(continuation+"\x00\x00\x00\x00")):
-		description = data[8:][:binary.LittleEndian.Uint32(data[4:])]
-	default:
-		return table.Damaged("it does not start and end as Arrow data does")
+	case !bytes.HasPrefix(data, []byte(continuation)) || !bytes.HasSuffix(data, []byte(endOfStream)):
+		return 0, table.Damaged("it does not start and end as Arrow data does")
 	}
-	root := flatbuffers.Table{Bytes: description, Pos: flatbuffers.GetUOffsetT(description)}
-	var schema flatbuffers.Table
-	root.Union(&schema, flatbuffers.UOffsetT(root.Offset(slot)))
-	budget := len(description)
-	if _, err := vectorLength(root, rootMetadata, &budget); err != nil {
-		return err
+	for len(data) > len(endOfStream) && err == nil {
+		var count int
+		count, data, err = checkMessage(data)
+		rows += count
 	}
-	return checkFields(schema, schemaFields, schemaMetadata, 0, &budget)
+	return rows, err
+}
+
+func countFileRows(data []byte) (rows int, err error) {
+	end := len(data) - len(ipc.Magic) - 4
+	footer := rootOf(data[end-int(binary.LittleEndian.Uint32(data[end:])) : end])
+	budget := len(footer.Bytes)
+	if _, err := vectorLength(footer, rootMetadata, &budget); err != nil {
+		return 0, err
+	}
+	err = checkFields(member(footer, footerSchema), schemaFields, schemaMetadata, 0, &budget)
+	for _, slot := range []flatbuffers.VOffsetT{footerDictionaries, footerBatches} {
+		blocks, lengthErr := vectorLength(footer, slot, &budget)
+		err = cmp.Or(err, lengthErr)
+		for i := 0; i < blocks && err == nil; i++ {
+			var count int
+			count, _, err = checkMessage(data[footer.GetInt64(entry(footer, slot, blockSize*i)):])
+			rows += count
+		}
+	}
+	return rows, err
+}
+
+// checkMessage returns the rows in the first message of data, and the bytes after it.
+func checkMessage(data []byte) (rows int, rest []byte, err error) {
+	data = bytes.TrimPrefix(data, []byte(continuation))
+	size := 4 + int(binary.LittleEndian.Uint32(data))
+	if size == 4 {
+		return 0, nil, table.Damaged("data follows its end marker")
+	}
+	message := rootOf(data[4:size])
+	rest = data[size:][message.GetInt64Slot(messageBodyLength, 0):]
+	if _, err := vectorLength(message, rootMetadata, &size); err != nil {
+		return 0, nil, err
+	}
+	switch header := member(message, messageHeader); message.GetByteSlot(messageKind, 0) {
+	case schemaMessage:
+		err = checkFields(header, schemaFields, schemaMetadata, 0, &size)
+	case dictionaryMessage:
+		_, err = checkBatch(member(header, dictionaryData))
+	case batchMessage:
+		rows, err = checkBatch(header)
+	}
+	return rows, rest, err
+}
+
+func checkBatch(batch flatbuffers.Table) (rows int, err error) {
+	budget, length := len(batch.Bytes), batch.GetInt64Slot(batchLength, 0)
+	if length < 0 || length > table.MaxRows || length != batch.GetInt64(entry(batch, batchNodes, 0)) {
+		return 0, table.Damaged("a batch and its first column differ in length")
+	}
+	counts, err := vectorLength(batch, batchVariadicCounts, &budget)
+	for i := range counts {
+		if batch.GetUint64(entry(batch, batchVariadicCounts, 8*i)) > uint64(len(batch.Bytes)) {
+			return 0, table.Damaged("a batch lists more buffers than it holds")
+		}
+	}
+	return int(length), err
+}
+
+func rootOf(description []byte) flatbuffers.Table {
+	return flatbuffers.Table{Bytes: description, Pos: flatbuffers.GetUOffsetT(description)}
+}
+
+func member(parent flatbuffers.Table, slot flatbuffers.VOffsetT) (child flatbuffers.Table) {
+	parent.Union(&child, flatbuffers.UOffsetT(parent.Offset(slot)))
+	return child
+}
+
+// entry is the position some bytes into a vector.
+func entry(parent flatbuffers.Table, slot flatbuffers.VOffsetT, offset int) flatbuffers.UOffsetT {
+	return parent.Vector(flatbuffers.UOffsetT(parent.Offset(slot))) + flatbuffers.UOffsetT(offset)
 }
 
 func checkFields(parent flatbuffers.Table, children, metadata flatbuffers.VOffsetT, depth int, budget *int) error {
@@ -62,8 +139,7 @@ func checkFields(parent flatbuffers.Table, children, metadata flatbuffers.VOffse
 	}
 	count, err := vectorLength(parent, children, budget)
 	for i := 0; i < count && err == nil; i++ {
-		entry := parent.Vector(flatbuffers.UOffsetT(parent.Offset(children))) + flatbuffers.UOffsetT(4*i)
-		child := flatbuffers.Table{Bytes: parent.Bytes, Pos: parent.Indirect(entry)}
+		child := flatbuffers.Table{Bytes: parent.Bytes, Pos: parent.Indirect(entry(parent, children, 4*i))}
 		err = checkFields(child, fieldChildren, fieldMetadata, depth+1, budget)
 	}
 	return err

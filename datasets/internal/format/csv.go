@@ -100,6 +100,10 @@ func (d dialect) cutRecord(text string) (record, rest string, err error) {
 		}
 		if position += length + 1; position > len(record) {
 			record, rest, err = cutLine(text[position:])
+			// Two stray quotes must not swallow the lines between them.
+			if after := strings.TrimLeft(record, " "); after != "" && after[0] != byte(d) {
+				return "", "", errOpenQuote
+			}
 			if record = text[:position+len(record)]; len(record) > table.MaxLine {
 				err = errTooLong
 			}

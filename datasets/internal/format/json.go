@@ -189,7 +189,7 @@ func (a *arrayLines) next() (err error) {
 		err = errors.New("more follows the first array")
 	}
 	if err != nil {
-		return fmt.Errorf("it is not one JSON array of objects (%v, near byte %d). Write one object on each line", err, a.decoder.InputOffset())
+		return fmt.Errorf("it is not one JSON array of objects (%w, near byte %d). Write one object on each line", err, a.decoder.InputOffset())
 	}
 	return nil
 }

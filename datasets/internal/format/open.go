@@ -168,7 +168,7 @@ type damageReader struct{ io.Reader }
 
 func (r damageReader) Read(buffer []byte) (int, error) {
 	count, err := r.Reader.Read(buffer)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = table.Damaged(err)
 	}
 	return count, err

@@ -148,7 +148,7 @@ func firstWidth(reader *file.Reader, group, column int) (int, error) {
 	width, filled := 0, false
 	for width <= table.MaxWidth {
 		levels, _, err := leaf.next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return 0, err

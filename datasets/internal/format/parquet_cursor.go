@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"io"
 
 	"sactrain/datasets/internal/memory"
@@ -36,7 +37,7 @@ func (c *cursor) advance(row int) error {
 	for goal := row * c.target.Width; !c.finished && (c.cell < goal || goal >= c.end); {
 		levels, values, err := c.next()
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			err = c.finish()
 		case err != nil:
 			err = table.Damaged(err)

@@ -3,6 +3,7 @@ package layout
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -60,8 +61,10 @@ func minariTable(file *format.File) ([]Part, Traits, error) {
 func minariTraits(folder string) (traits Traits, described bool, err error) {
 	traits = Traits{Layout: "Minari", WholeEpisodes: true}
 	text, err := os.ReadFile(filepath.Join(folder, "metadata.json"))
-	if err != nil {
+	if errors.Is(err, os.ErrNotExist) {
 		return traits, false, nil
+	} else if err != nil {
+		return traits, false, err
 	}
 	var stored struct {
 		Observation string `json:"observation_space"`
