@@ -2,6 +2,7 @@ package nets
 
 import (
 	"fmt"
+	"slices"
 
 	"sactrain/internal/kernel"
 	"sactrain/internal/plan"
@@ -9,14 +10,20 @@ import (
 
 // dense is x·weights + bias, followed by ReLU if relu is set. A nil bias is left out.
 func dense(x, weights, bias Node, relu bool) Node {
-	inputs := []Node{x, weights}
+	inputs, helpers, pair := []Node{x, weights}, []Node(nil), paired(x, weights)
 	if bias != nil {
 		inputs = append(inputs, bias)
 	}
+	if pair {
+		helpers = []Node{pairAcross(x), pairDown(weights)}
+	}
 	return plan.Apply(plan.Op{
-		Name: fmt.Sprint("dense ", relu), Shape: withCols(x.Shape, weights.Shape.Cols),
+		Name: fmt.Sprint("dense ", relu), Shape: withCols(x.Shape, weights.Shape.Cols), Helpers: len(helpers),
 		Run: func(c *plan.Call) {
-			product := kernel.Product{C: c.Out, A: c.In[0], B: c.In[1], ReLU: relu}
+			product := kernel.Product{C: c.Out, A: c.In[0], B: c.In[1], ReLU: relu, Paired: pair}
+			if pair {
+				product.A, product.B = c.In[len(inputs)], asPairedRows(c.In[len(inputs)+1])
+			}
 			if bias != nil {
 				product.Bias = c.In[2].Data
 			}
@@ -26,38 +33,48 @@ func dense(x, weights, bias Node, relu bool) Node {
 			if relu {
 				gradient = gate(gradient, y)
 			}
-			toInput := inputGradient{gradient, plan.Transpose(weights), nil, 0, x.Shape.Cols}
-			return []Node{toInput.node(), weightGradient(x, gradient), sumDown(gradient)}[:len(inputs)]
+			toInput := inputGradient{gradient: gradient, weights: weights, hi: x.Shape.Cols, pair: pair}
+			return []Node{toInput.node(), weightGradient(x, gradient, pair), sumDown(gradient)}[:len(inputs)]
 		},
-	}, inputs...)
+	}, slices.Concat(inputs, helpers)...)
 }
 
 // weightGradient is xᵀ·gradient. Each value sums the whole batch in order, whichever thread has it.
-func weightGradient(x, gradient Node) Node {
-	return plan.Apply(plan.Op{
-		Name: "weightGradient", Shape: plan.Shape{Rows: x.Shape.Cols, Cols: gradient.Shape.Cols},
-		Run: func(c *plan.Call) {
-			product := kernel.Product{C: c.Out, A: c.In[0].T().Slice(c.First, c.First+c.Out.Rows), B: c.In[1]}
-			product.Run()
-		},
-	}, x, gradient)
+func weightGradient(x, gradient Node, pair bool) Node {
+	shape := plan.Shape{Rows: x.Shape.Cols, Cols: gradient.Shape.Cols}
+	if pair {
+		x, gradient = pairDown(x), pairDown(gradient)
+	}
+	return plan.Apply(plan.Op{Name: "weightGradient", Shape: shape, Run: func(c *plan.Call) {
+		x, gradient := c.In[0], c.In[1]
+		if pair {
+			x, gradient = asPairedRows(x), asPairedRows(gradient)
+		}
+		product := kernel.Product{C: c.Out, A: x.T().Slice(c.First, c.First+c.Out.Rows), B: gradient, Paired: pair}
+		product.Run()
+	}}, x, gradient)
 }
 
-// inputGradient is columns lo up to hi of gradient·transposed, zeroed where a non-nil gate is not positive.
+// inputGradient is columns lo up to hi of gradient·weightsᵀ, zeroed where a non-nil gate is not positive.
 type inputGradient struct {
-	gradient, transposed, gate Node
-	lo, hi                     int
+	gradient, weights, gate Node
+	lo, hi                  int
+	pair                    bool
 }
 
 func (d inputGradient) node() Node {
-	inputs := []Node{d.gradient, d.transposed}
+	gradient, weights := d.gradient, d.weights
+	if d.pair {
+		gradient, weights = pairAcross(gradient), pairAcross(weights)
+	}
+	inputs := []Node{gradient, plan.Transpose(weights)}
 	if d.gate != nil {
 		inputs = append(inputs, d.gate)
 	}
 	return plan.Apply(plan.Op{
 		Name: fmt.Sprint("inputGradient ", d.lo), Shape: withCols(d.gradient.Shape, d.hi-d.lo), Kind: d,
 		Run: func(c *plan.Call) {
-			product := kernel.Product{C: c.Out, A: c.In[0], B: c.In[1].Columns(d.lo, d.hi), Live: c.Scratch}
+			product := kernel.Product{C: c.Out, A: c.In[0], B: c.In[1].Columns(d.lo, d.hi), Live: c.Scratch, Paired: d.pair}
 			if d.gate != nil {
 				product.Gate = c.In[2].Data
 			}

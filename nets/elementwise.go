@@ -110,17 +110,8 @@ func Positive(x Node) Node {
 
 // Clamp limits x to [low, high], either of which may be infinite. Values outside get no gradient.
 func Clamp(x Node, low, high float64) Node {
-	floor, ceiling := float32(low), float32(high)
-	return unary(fmt.Sprint("clamp ", low, high), x, func(dst, x []float32) {
-		for i, v := range x {
-			if v < floor {
-				v = floor
-			} else if v > ceiling {
-				v = ceiling
-			}
-			dst[i] = v
-		}
-	}, func(y, g Node) Node {
+	run := func(dst, x []float32) { kernel.Clamp(dst, x, float32(low), float32(high)) }
+	return unary(fmt.Sprint("clamp ", low, high), x, run, func(y, g Node) Node {
 		unchanged := binary("equal", x, y, func(dst, x, y []float32) {
 			for i, v := range x {
 				if dst[i] = 0; v == y[i] {

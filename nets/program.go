@@ -3,6 +3,7 @@ package nets
 import (
 	"slices"
 
+	"sactrain/internal/kernel"
 	"sactrain/internal/plan"
 )
 
@@ -11,6 +12,9 @@ import (
 type Program struct {
 	// Step counts the runs so far. With State, it is all that a later run depends on.
 	Step int
+	// BFloat16 has the phases defined from now on multiply wide layers in bfloat16, with float32
+	// weights and sums. It does nothing on a CPU without AVX-512 BF16, or for a batch of odd size.
+	BFloat16 bool
 
 	batch   int
 	seed    uint64
@@ -64,7 +68,7 @@ func (p *Program) Metrics() []Variable { return p.metrics }
 func (p *Program) Phase(every int, define func(g *Graph)) {
 	g := &Graph{program: p}
 	graph := plan.Build(func(graph *plan.Graph) {
-		g.graph = graph
+		g.graph, graph.BFloat = graph, p.BFloat16 && kernel.HasBFloat() && p.batch%2 == 0
 		define(g)
 		g.finish()
 	})

@@ -1,13 +1,17 @@
 package nets
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"sactrain/internal/kernel"
 	"sactrain/policy"
 )
 
@@ -66,12 +70,6 @@ func TestNoiseIsStandardNormalAndFreshForEachStreamAndStep(t *testing.T) {
 		g.Store(a, g.Normal("a", g.Read(a)))
 		g.Store(b, g.Normal("b", g.Read(b)))
 	})
-	widen := func(v Variable) (values []float64) {
-		for _, x := range v.Value.Data {
-			values = append(values, float64(x))
-		}
-		return values
-	}
 	p.Run()
 	first, other := widen(a), widen(b)
 	p.Run()
@@ -86,9 +84,10 @@ func TestNoiseIsStandardNormalAndFreshForEachStreamAndStep(t *testing.T) {
 }
 
 // regression learns the product of two inputs, with clipping and a target network.
-func regression(t *testing.T, threads int) *Program {
+func regression(t *testing.T, threads int, bfloat bool) *Program {
 	p := NewProgram(100, threads, 3)
 	t.Cleanup(p.Close)
+	p.BFloat16 = bfloat
 	f := p.NewMLP("f", Architecture{Sizes: []int{2, 130, 70, 1}, Activation: policy.ReLU, LayerNorm: true})
 	target, adam := p.Clone("target", f), p.NewAdam(3e-3, 1, f.Parameters()...)
 	p.Phase(1, func(g *Graph) {
@@ -102,24 +101,50 @@ func regression(t *testing.T, threads int) *Program {
 }
 
 func TestProgramLearnsTheSameBitsOnAnyNumberOfThreads(t *testing.T) {
-	var first *Program
-	for _, threads := range []int{1, 2, 3, 7} {
-		p := regression(t, threads)
-		for range 200 {
-			p.Run()
+	for _, bfloat := range []bool{false, true} {
+		var first *Program
+		for _, threads := range []int{1, 2, 3, 7} {
+			p := regression(t, threads, bfloat)
+			for range 200 {
+				p.Run()
+			}
+			first = cmp.Or(first, p)
+			for i, v := range p.State() {
+				if !slices.Equal(v.Value.Data, first.State()[i].Value.Data) {
+					t.Errorf("bfloat16 %v: %s differs on %d threads", bfloat, v.Name, threads)
+				}
+			}
 		}
-		if first == nil {
-			first = p
+		if loss := first.Metrics()[0].Value.Data[0]; loss > 0.01 { // predicting 0 would give 1/9
+			t.Errorf("bfloat16 %v: the loss is still %g", bfloat, loss)
 		}
-		for i, v := range p.State() {
-			if !slices.Equal(v.Value.Data, first.State()[i].Value.Data) {
-				t.Errorf("%s differs on %d threads", v.Name, threads)
+	}
+}
+
+func TestBFloat16GradientsAreCloseToFloat32s(t *testing.T) {
+	if !kernel.HasBFloat() {
+		t.Skip("this CPU has no AVX-512 BF16")
+	}
+	exact, rounded := regression(t, 2, false), regression(t, 2, true)
+	for range 3 { // the later steps use the bfloat16 copies of updated weights
+		exact.Run()
+		rounded.Run()
+	}
+	for i, v := range exact.State() {
+		if strings.HasPrefix(v.Name, "adam.mean.") {
+			want, got := widen(v), widen(rounded.State()[i])
+			if gap := floats.Distance(got, want, 2) / floats.Norm(want, 2); gap == 0 || gap > 0.05 {
+				t.Errorf("%s is off by a share of %g", v.Name, gap)
 			}
 		}
 	}
-	if loss := first.Metrics()[0].Value.Data[0]; loss > 0.01 { // predicting 0 would give 1/9
-		t.Errorf("the loss is still %g", loss)
+}
+
+func widen(v Variable) (values []float64) {
+	for _, x := range v.Value.Data {
+		values = append(values, float64(x))
 	}
+	return values
 }
 
 func TestSecondDifferentiationOfAGraphIsRefused(t *testing.T) {

@@ -1,12 +1,11 @@
 // Package kernel holds the float32 routines that all training and inference run on.
-// Each has a portable form and generated AVX2 and AVX-512 forms, chosen at start-up.
+// Each has a portable form and generated AVX-512, AVX2 and NEON forms, chosen at start-up.
 //
 // On one instruction set, a row of a result depends only on the matching rows
 // of the inputs, bit for bit, however the rows are split between calls.
 package kernel
 
-//go:generate go -C gen run . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg kernel
-//go:generate gofmt -w table_amd64.go
+//go:generate go -C gen run .
 
 import (
 	"fmt"
@@ -30,6 +29,7 @@ type instructionSet struct {
 	add, sub, mul, div, gate          binaryFunc
 
 	affine            func(dst, x []float32, scale, shift float32)
+	clamp             func(dst, x []float32, low, high float32)
 	blend             func(dst, x []float32, share float32)
 	adam              func(weights, mean, square, gradient []float32, scale, step, unbias float32)
 	dot               func(dst, x, y []float32, shift float32)

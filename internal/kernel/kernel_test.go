@@ -62,6 +62,7 @@ func TestElementwiseRoutinesMatchFloat64AndStayInBounds(t *testing.T) {
 		"div":    {Div, func(x, y float64) float64 { return x / y }},
 		"gate":   {Gate, func(x, y float64) float64 { return map[bool]float64{true: x}[y > 0] }},
 		"affine": {func(dst, x, _ []float32) { Affine(dst, x, 2, -3) }, func(x, _ float64) float64 { return 2*x - 3 }},
+		"clamp":  {func(dst, x, _ []float32) { Clamp(dst, x, -1, 2) }, func(x, _ float64) float64 { return min(max(x, -1), 2) }},
 		"blend": {func(dst, x, y []float32) { copy(dst, x); Blend(dst, y, 0.0625) },
 			func(x, y float64) float64 { return 0.9375*x + 0.0625*y }},
 	}

@@ -1,5 +1,7 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package kernel
+
+var bfloat *bfloatSet
 
 func native() []*instructionSet { return nil }

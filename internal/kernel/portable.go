@@ -27,6 +27,11 @@ var portable = instructionSet{
 			dst[i] = scale*v + shift
 		}
 	},
+	clamp: func(dst, x []float32, low, high float32) {
+		for i, v := range x {
+			dst[i] = min(max(v, low), high)
+		}
+	},
 	blend: func(dst, x []float32, share float32) {
 		for i, v := range x {
 			dst[i] += share * (v - dst[i])
@@ -36,9 +41,11 @@ var portable = instructionSet{
 	dot:               dotPortable,
 	normalize:         normalizePortable,
 	normalizeGradient: normalizeGradientPortable,
-	transpose: func(dst, x []float32, dstStride, xStride, blocks int) {
-		copyTransposed(Matrix{dst, 8, 8 * blocks, dstStride, 1}, Matrix{x, 8 * blocks, 8, xStride, 1})
-	},
+	transpose:         transposePortable,
+}
+
+func transposePortable(dst, x []float32, dstStride, xStride, blocks int) {
+	copyTransposed(Matrix{dst, 8, 8 * blocks, dstStride, 1}, Matrix{x, 8 * blocks, 8, xStride, 1})
 }
 
 func mapOne(f func(float64) float64) unaryFunc {

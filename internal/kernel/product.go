@@ -49,6 +49,8 @@ type Product struct {
 	// Live, unless nil, is scratch with an entry for each row, and has the rows
 	// of A that are all zero skipped. A must then have a Step of 1, and Bias be nil.
 	Live []int32
+	// Paired means that A and B hold pairs of bfloat16.
+	Paired bool
 }
 
 // Run computes the product.
@@ -59,7 +61,7 @@ func (p *Product) Run() {
 	p.A.mustFit()
 	p.B.mustFit()
 	p.C.mustFit()
-	if p.C.Cols == 1 && p.runNarrow() {
+	if p.C.Cols == 1 && !p.Paired && p.runNarrow() {
 		return
 	}
 	for lo := 0; lo < p.C.Rows; lo += rowBlock {
@@ -96,6 +98,9 @@ func (p *Product) runRows(lo, hi int) {
 	}
 	for j := 0; j < c.Cols; {
 		family := active.panels
+		if p.Paired {
+			family = bfloat.panels
+		}
 		for family[0].narrowest > c.Cols-j {
 			family = family[1:]
 		}

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -90,6 +91,33 @@ func TestProductBitsDoNotDependOnHowRowsAreSplit(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestPairedProductMatchesGonumOnRoundedValues(t *testing.T) {
+	if !HasBFloat() {
+		t.Skip("this CPU has no AVX-512 BF16")
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	rounded := func(m Matrix) *mat.Dense {
+		dense := toGonum(m)
+		dense.Apply(func(_, _ int, x float64) float64 { // bfloat16 has eight significant bits
+			fraction, exponent := math.Frexp(x)
+			return math.Ldexp(math.Round(256*fraction)/256, exponent)
+		}, dense)
+		return dense
+	}
+	for range 200 {
+		rows, pairs, cols := 1+random.IntN(40), 1+random.IntN(70), 1+random.IntN(140)
+		a, b := randomMatrix(random, rows, 2*pairs), randomMatrix(random, 2*pairs, cols)
+		p := Product{C: NewMatrix(rows, cols), A: NewMatrix(rows, pairs), B: NewMatrix(pairs, cols), Paired: true}
+		PairAcross(p.A.Data, a.Data)
+		PairDown(p.B.Data, b.Data, cols)
+		p.Run()
+		var want mat.Dense
+		if want.Mul(rounded(a), rounded(b)); !mat.EqualApprox(toGonum(p.C), &want, 1e-4) {
+			t.Fatalf("wrong product of %dx%dx%d", rows, 2*pairs, cols)
+		}
+	}
 }
 
 func TestTransposeMatchesGonum(t *testing.T) {

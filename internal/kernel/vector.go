@@ -37,6 +37,9 @@ func Gate(dst, x, y []float32) { active.gate(dst, x[:len(dst)], y[:len(dst)]) }
 // Affine is scale·x + shift.
 func Affine(dst, x []float32, scale, shift float32) { active.affine(dst, x[:len(dst)], scale, shift) }
 
+// Clamp limits x to [low, high].
+func Clamp(dst, x []float32, low, high float32) { active.clamp(dst, x[:len(dst)], low, high) }
+
 // Blend moves dst the given share of the way to x.
 func Blend(dst, x []float32, share float32) { active.blend(dst, x[:len(dst)], share) }
 

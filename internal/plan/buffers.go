@@ -52,7 +52,8 @@ func (m *Machine) storage(n *Node, free map[int][][]float32) kernel.Matrix {
 	case n.Variable != nil:
 		return n.Variable.Value
 	case n.stored() != nil:
-		return n.stored().transpose()
+		value, _ := n.storedValue()
+		return value
 	case !n.Shape.Batched:
 		return kernel.NewMatrix(n.Shape.Rows, n.Shape.Cols)
 	case len(free[size]) > 0:

@@ -79,8 +79,10 @@ func (m *Machine) Compile(g *Graph, feeds ...Feed) *Plan {
 func (m *Machine) splitBatch(chain []*Node, values map[*Node]kernel.Matrix, feeds []Feed) []*task {
 	threads := max(1, min(m.workers.count, m.batch/fewestSamples))
 	tasks := make([]*task, threads*ceilDiv(m.batch, threads*blockSamples))
+	// Edges are even, so that no pair of bfloat16 rows is split.
+	edge := func(i int) int { return min(2*ceilDiv(m.batch*i, 2*len(tasks)), m.batch) }
 	for i := range tasks {
-		lo, hi := m.batch*i/len(tasks), m.batch*(i+1)/len(tasks)
+		lo, hi := edge(i), edge(i+1)
 		tasks[i] = newTask(chain, values, lo, hi, m.batch)
 		for j := len(feeds) - 1; j >= 0; j-- {
 			tasks[i].calls = append([]func(){func() { feeds[j](lo, hi) }}, tasks[i].calls...)
@@ -129,7 +131,7 @@ func bind(n *Node, values map[*Node]kernel.Matrix, lo, hi, of int) func() {
 	}
 	return func() {
 		run(call)
-		n.Variable.mirror(call.First, call.First+call.Out.Rows)
+		n.Variable.refresh(call.First, call.First+call.Out.Rows)
 	}
 }
 

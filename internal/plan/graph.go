@@ -8,8 +8,6 @@ import (
 	"sync"
 
 	"gorgonia.org/gorgonia"
-
-	"sactrain/internal/kernel"
 )
 
 // Shape is the size of a value; every value is a matrix.
@@ -17,43 +15,6 @@ type Shape struct {
 	Rows, Cols int
 	// Batched values have the same number of consecutive rows for each sample of the batch.
 	Batched bool
-}
-
-// Variable is storage that outlives one run of a plan: a parameter, an input or a result.
-type Variable struct {
-	Name  string
-	Shape Shape
-	Value kernel.Matrix
-	// transposed mirrors Value once a plan has asked for it.
-	transposed kernel.Matrix
-}
-
-// NewVariable returns a variable of zeros.
-func NewVariable(name string, shape Shape) *Variable {
-	return &Variable{Name: name, Shape: shape, Value: kernel.NewMatrix(shape.Rows, shape.Cols)}
-}
-
-// Set replaces the variable's values.
-func (v *Variable) Set(values []float32) {
-	copy(v.Value.Data, values)
-	v.mirror(0, v.Shape.Rows)
-}
-
-func (v *Variable) mirror(lo, hi int) {
-	if v.transposed.Data != nil {
-		kernel.Transpose(v.transposed.Columns(lo, hi), v.Value.Slice(lo, hi))
-	}
-}
-
-func (v *Variable) transpose() kernel.Matrix {
-	if v.Shape.Rows == 1 || v.Shape.Cols == 1 {
-		return kernel.View(v.Value.Data, v.Shape.Cols, v.Shape.Rows)
-	}
-	if v.transposed.Data == nil {
-		v.transposed = kernel.NewMatrix(v.Shape.Cols, v.Shape.Rows)
-		v.mirror(0, v.Shape.Rows)
-	}
-	return v.transposed
 }
 
 // Node is a value in a graph: a variable, or an op applied to other nodes.
@@ -69,7 +30,10 @@ type Node struct {
 
 // Graph is one Gorgonia graph, with the writes to make after it is evaluated.
 type Graph struct {
-	Expr           *gorgonia.ExprGraph
+	Expr *gorgonia.ExprGraph
+	// BFloat lets ops multiply in bfloat16. It needs a batch of even size.
+	BFloat bool
+
 	nodes          map[*gorgonia.Node]*Node
 	variables      map[*Variable]*Node
 	applied        map[string]*Node
@@ -180,9 +144,7 @@ func (g *Graph) node(expr *gorgonia.Node) *Node {
 func exprs(nodes []*Node) gorgonia.Nodes {
 	list := make(gorgonia.Nodes, len(nodes))
 	for i, n := range nodes {
-		if n != nil {
-			list[i] = n.Expr
-		}
+		list[i] = n.Expr
 	}
 	return list
 }

@@ -21,6 +21,11 @@ type Op struct {
 	// Gradient returns the gradient of each input, given that of the result. A nil
 	// Gradient stops all of them.
 	Gradient func(in []*Node, out, gradient *Node) []*Node
+	// Helpers is the number of last inputs that restate the others in a faster form, and get no gradient.
+	Helpers int
+	// Refresh marks an op that only changes a matrix's layout. Applied to a variable, it is not
+	// run at each use: a plan keeps its result, and has Refresh redo it for the rows lo up to hi of the variable.
+	Refresh func(dst, source kernel.Matrix, lo, hi int)
 	// Whole has every input passed in full. Otherwise only those that do not line up with the result are.
 	Whole bool
 	// Kind tells ops that fuse with this one what it is.
@@ -57,8 +62,7 @@ func Sum(shape Shape) Op {
 
 type isTranspose struct{}
 
-// Transpose turns a matrix that is not batched. A plan keeps the transpose of a
-// variable up to date as it is written, rather than making it at each use.
+// Transpose turns a matrix that is not batched.
 func Transpose(x *Node) *Node {
 	if x.isTranspose() {
 		return x.Inputs[0]
@@ -66,6 +70,7 @@ func Transpose(x *Node) *Node {
 	return Apply(Op{
 		Name: "transpose", Shape: Shape{Rows: x.Shape.Cols, Cols: x.Shape.Rows}, Whole: true, Kind: isTranspose{},
 		Run:      func(c *Call) { kernel.Transpose(c.Out, c.In[0].Columns(c.First, c.First+c.Out.Rows)) },
+		Refresh:  func(dst, x kernel.Matrix, lo, hi int) { kernel.Transpose(dst.Columns(lo, hi), x.Slice(lo, hi)) },
 		Gradient: func(_ []*Node, _, gradient *Node) []*Node { return []*Node{Transpose(gradient)} },
 	}, x)
 }
@@ -100,14 +105,15 @@ func (s *symbolic) InferShape(...gorgonia.DimSizer) (tensor.Shape, error) {
 }
 
 func (s *symbolic) DiffWRT(inputs int) []bool {
-	return slices.Repeat([]bool{s.op.Gradient != nil}, inputs)
+	return append(slices.Repeat([]bool{s.op.Gradient != nil}, inputs-s.op.Helpers), make([]bool, s.op.Helpers)...)
 }
 
 func (s *symbolic) SymDiff(_ gorgonia.Nodes, output, gradient *gorgonia.Node) (gorgonia.Nodes, error) {
-	if s.op.Gradient == nil {
-		return make(gorgonia.Nodes, len(s.inputs)), nil
+	gradients := make(gorgonia.Nodes, len(s.inputs))
+	if s.op.Gradient != nil {
+		copy(gradients, exprs(s.op.Gradient(s.inputs, s.graph.node(output), s.graph.node(gradient))))
 	}
-	return exprs(s.op.Gradient(s.inputs, s.graph.node(output), s.graph.node(gradient))), nil
+	return gradients, nil
 }
 
 // Do runs the op on Gorgonia's own machines, through the same kernels as a plan.

@@ -31,17 +31,6 @@ type link struct {
 	linesUp bool
 }
 
-// stored is the variable that n reads without computing anything, or nil.
-func (n *Node) stored() *Variable {
-	if n.isTranspose() {
-		n = n.Inputs[0]
-	}
-	if n.Op != nil {
-		return nil
-	}
-	return n.Variable
-}
-
 func newSchedule(g *Graph) *schedule {
 	s := &schedule{steps: map[*Node]*step{}, readers: map[*Variable][]link{}, writer: map[*Variable]*step{}}
 	for _, write := range g.writes {
@@ -77,7 +66,7 @@ func (s *schedule) add(n *Node) {
 			this.after = append(this.after, link{s.steps[input], n.linesUp(input)})
 			continue
 		}
-		linesUp := n.linesUp(input) && !input.isTranspose()
+		linesUp := n.linesUp(input) && input.Op == nil
 		s.follow(this, v, linesUp)
 		s.readers[v] = append(s.readers[v], link{this, linesUp})
 		if v.Shape.Batched && !linesUp {

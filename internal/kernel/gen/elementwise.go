@@ -1,9 +1,5 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/reg"
-)
-
 func (m machine) elementwise() {
 	m.mapOne("exp", m.exp)
 	m.mapOne("log", m.log)
@@ -18,64 +14,57 @@ func (m machine) elementwise() {
 		m.gate(x, y, m.zero())
 		return x
 	})
-	m.affine()
-	m.blend()
-	m.adam()
+	m.routine("affine", "func(dst, x []float32, scale, shift float32)", func() {
+		scale, shift := m.scalar("scale"), m.scalar("shift")
+		m.fill(func(v []vector) vector { return m.fma(v[0], scale, shift) }, "x")
+	})
+	m.routine("clamp", "func(dst, x []float32, low, high float32)", func() {
+		low, high := m.scalar("low"), m.scalar("high")
+		m.fill(func(v []vector) vector { return m.atMost(m.atLeast(v[0], low), high) }, "x")
+	})
+	m.routine("blend", "func(dst, x []float32, share float32)", func() {
+		share := m.scalar("share")
+		m.fill(func(v []vector) vector { return m.fma(m.sub(v[1], v[0]), share, v[0]) }, "dst", "x")
+	})
+	m.routine("adam", "func(weights, mean, square, gradient []float32, scale, step, unbias float32)", m.adam)
 }
 
 func (m machine) mapOne(name string, f func(x vector) vector) {
-	m.routine(name, "func(dst, x []float32)")
-	dst, x := base("dst"), base("x")
-	m.each(m.span(length("dst")), func(i, mask reg.Register) {
-		m.store(f(m.load(at(x, i), mask)), at(dst, i), mask)
-	})
-	finish()
+	m.routine(name, "func(dst, x []float32)", func() { m.fill(func(v []vector) vector { return f(v[0]) }, "x") })
 }
 
 func (m machine) mapTwo(name string, f func(x, y vector) vector) {
-	m.routine(name, "func(dst, x, y []float32)")
-	dst, x, y := base("dst"), base("x"), base("y")
-	m.each(m.span(length("dst")), func(i, mask reg.Register) {
-		m.store(f(m.load(at(x, i), mask), m.load(at(y, i), mask)), at(dst, i), mask)
-	})
-	finish()
+	m.routine(name, "func(dst, x, y []float32)", func() { m.fill(func(v []vector) vector { return f(v[0], v[1]) }, "x", "y") })
 }
 
-func (m machine) affine() {
-	m.routine("affine", "func(dst, x []float32, scale, shift float32)")
-	dst, x := base("dst"), base("x")
-	scale, shift := m.broadcast(slot("scale")), m.broadcast(slot("shift"))
-	m.each(m.span(length("dst")), func(i, mask reg.Register) {
-		m.store(m.fma(m.load(at(x, i), mask), scale, shift), at(dst, i), mask)
+// fill emits dst = f(inputs) for the named slices.
+func (m machine) fill(f func([]vector) vector, inputs ...string) {
+	dst, pointers := m.base("dst"), make([]register, len(inputs))
+	for j, name := range inputs {
+		pointers[j] = m.base(name)
+	}
+	m.over(m.length("dst"))(func(i register, tail mask) {
+		values := make([]vector, len(inputs))
+		for j, pointer := range pointers {
+			values[j] = m.load(at(pointer, i), tail)
+		}
+		m.store(f(values), at(dst, i), tail)
 	})
-	finish()
-}
-
-func (m machine) blend() {
-	m.routine("blend", "func(dst, x []float32, share float32)")
-	dst, x, share := base("dst"), base("x"), m.broadcast(slot("share"))
-	m.each(m.span(length("dst")), func(i, mask reg.Register) {
-		old := m.load(at(dst, i), mask)
-		m.store(m.fma(m.sub(m.load(at(x, i), mask), old), share, old), at(dst, i), mask)
-	})
-	finish()
 }
 
 // adam mirrors adamPortable, which explains the constants.
 func (m machine) adam() {
-	m.routine("adam", "func(weights, mean, square, gradient []float32, scale, step, unbias float32)")
-	weights, means, squares, gradients := base("weights"), base("mean"), base("square"), base("gradient")
-	scale, step, unbias := m.broadcast(slot("scale")), m.broadcast(slot("step")), m.broadcast(slot("unbias"))
+	weights, means, squares, gradients := m.base("weights"), m.base("mean"), m.base("square"), m.base("gradient")
+	scale, step, unbias := m.scalar("scale"), m.scalar("step"), m.scalar("unbias")
 	decay1, rest1, decay2, rest2 := m.constant(0.9), m.constant(0.1), m.constant(0.999), m.constant(0.001)
 	epsilon, meanFloor, squareFloor := m.constant(1e-8), m.constant(1e-20), m.constant(1e-32)
-	m.each(m.span(length("weights")), func(i, mask reg.Register) {
-		g := m.mul(m.load(at(gradients, i), mask), scale)
-		mean := m.sub(m.fma(m.load(at(means, i), mask), decay1, m.fma(g, rest1, meanFloor)), meanFloor)
-		m.store(mean, at(means, i), mask)
-		square := m.fma(m.load(at(squares, i), mask), decay2, m.fma(m.mul(g, rest2), g, squareFloor))
-		m.store(square, at(squares, i), mask)
+	m.over(m.length("weights"))(func(i register, tail mask) {
+		g := m.mul(m.load(at(gradients, i), tail), scale)
+		mean := m.sub(m.fma(m.load(at(means, i), tail), decay1, m.fma(g, rest1, meanFloor)), meanFloor)
+		m.store(mean, at(means, i), tail)
+		square := m.fma(m.load(at(squares, i), tail), decay2, m.fma(m.mul(g, rest2), g, squareFloor))
+		m.store(square, at(squares, i), tail)
 		move := m.div(m.mul(mean, step), m.fma(m.sqrt(square), unbias, epsilon))
-		m.store(m.sub(m.load(at(weights, i), mask), move), at(weights, i), mask)
+		m.store(m.sub(m.load(at(weights, i), tail), move), at(weights, i), tail)
 	})
-	finish()
 }

@@ -1,76 +1,79 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+// rowLoop emits a loop over the vectors of one row.
+type rowLoop = func(body func(i register, tail mask))
 
-func (m machine) dot() {
-	m.routine("dot", "func(dst, x, y []float32, shift float32)")
-	dst, x, y, width := base("dst"), base("x"), base("y"), length("y")
-	row, shift := m.span(width), m.broadcast(slot("shift"))
-	eachRow(width, []reg.Register{x}, func() {
-		sum := m.zero()
-		m.each(row, func(i, mask reg.Register) {
-			build.VFMADD231PS(m.load(at(x, i), mask), m.load(at(y, i), mask), sum)
-		})
-		build.VMOVSS(m.add(m.total(sum), shift).AsX(), operand.Mem{Base: dst})
-		build.ADDQ(operand.I8(floatBytes), dst)
+// eachRow emits body for every row of the slice named x, moving the pointers down a row each time.
+func (m machine) eachRow(width register, pointers []register, body func(row rowLoop)) {
+	row := m.over(width)
+	m.repeat(m.length("x"), width, func() {
+		body(row)
+		for _, pointer := range pointers {
+			m.advance(pointer, width)
+		}
 	})
-	finish()
 }
 
-// moments describes one row: its mean, and the reciprocal of its deviation.
-type moments struct{ offset, mean, scale vector }
+func (m machine) dot() {
+	m.routine("dot", "func(dst, x, y []float32, shift float32)", func() {
+		dst, x, y, shift := m.base("dst"), m.base("x"), m.base("y"), m.scalar("shift")
+		m.eachRow(m.length("y"), []register{x}, func(row rowLoop) {
+			sum := m.zero()
+			row(func(i register, tail mask) { m.accumulate(sum, m.load(at(x, i), tail), m.load(at(y, i), tail)) })
+			m.storeFirst(m.add(m.total(sum), shift), at(dst, nil))
+			m.advance(dst, 1)
+		})
+	})
+}
+
+// moments describes one row: its mean, that less its first value, and the reciprocal of its deviation.
+type moments struct{ mean, offset, scale vector }
 
 // measure takes a row's moments in one pass, handing each vector to also. It sums
 // differences from the row's first value, so a large mean does not swamp the variance.
-func (m machine) measure(x reg.Register, row span, perValue vector, also func(d vector, i, mask reg.Register)) moments {
-	first, sum, squares := m.broadcast(operand.Mem{Base: x}), m.zero(), m.zero()
-	m.each(row, func(i, mask reg.Register) {
-		d := m.sub(m.load(at(x, i), mask), first)
-		m.keep(d, mask)
-		build.VADDPS(d, sum, sum)
-		build.VFMADD231PS(d, d, squares)
-		also(d, i, mask)
+func (m machine) measure(x register, row rowLoop, perValue vector, also func(d vector, i register, tail mask)) moments {
+	first, mean, squares := m.broadcast(at(x, nil)), m.zero(), m.zero()
+	row(func(i register, tail mask) {
+		d := m.sub(m.load(at(x, i), tail), first)
+		m.keep(d, tail)
+		m.accumulate(mean, d, perValue)
+		m.accumulate(squares, d, d)
+		also(d, i, tail)
 	})
-	offset := m.mul(m.total(sum), perValue)
+	offset := m.total(mean)
 	variance := m.atLeast(m.sub(m.mul(m.total(squares), perValue), m.mul(offset, offset)), m.zero())
-	return moments{offset, m.add(first, offset), m.div(m.constant(1), m.sqrt(m.add(variance, m.constant(1e-5))))}
+	return moments{m.add(first, offset), offset, m.div(m.constant(1), m.sqrt(m.add(variance, m.constant(1e-5))))}
 }
 
 func (m machine) normalize() {
-	m.routine("normalize", "func(dst, x []float32, width int, perValue, floor float32)")
-	dst, x, width := base("dst"), base("x"), argument("width")
-	row, perValue, floor := m.span(width), m.broadcast(slot("perValue")), m.broadcast(slot("floor"))
-	eachRow(width, []reg.Register{dst, x}, func() {
-		s := m.measure(x, row, perValue, func(vector, reg.Register, reg.Register) {})
-		m.each(row, func(i, mask reg.Register) {
-			m.store(m.atLeast(m.mul(m.sub(m.load(at(x, i), mask), s.mean), s.scale), floor), at(dst, i), mask)
+	m.routine("normalize", "func(dst, x []float32, width int, perValue, floor float32)", func() {
+		dst, x, perValue, floor := m.base("dst"), m.base("x"), m.scalar("perValue"), m.scalar("floor")
+		m.eachRow(m.integer("width"), []register{dst, x}, func(row rowLoop) {
+			s := m.measure(x, row, perValue, func(vector, register, mask) {})
+			row(func(i register, tail mask) {
+				m.store(m.atLeast(m.mul(m.sub(m.load(at(x, i), tail), s.mean), s.scale), floor), at(dst, i), tail)
+			})
 		})
 	})
-	finish()
 }
 
 // normalizeGradient is s·(g − mean g − s²·(x−μ)·mean(g·(x−μ))), with s the reciprocal deviation.
 func (m machine) normalizeGradient() {
-	m.routine("normalizeGradient", "func(dst, x, gradient []float32, width int, perValue float32)")
-	dst, x, gradient, width := base("dst"), base("x"), base("gradient"), argument("width")
-	row, perValue := m.span(width), m.broadcast(slot("perValue"))
-	eachRow(width, []reg.Register{dst, x, gradient}, func() {
-		sum, products := m.zero(), m.zero()
-		s := m.measure(x, row, perValue, func(d vector, i, mask reg.Register) {
-			g := m.load(at(gradient, i), mask)
-			build.VADDPS(g, sum, sum)
-			build.VFMADD231PS(g, d, products)
-		})
-		mean := m.mul(m.total(sum), perValue)
-		slope := m.mul(m.sub(m.mul(m.total(products), perValue), m.mul(mean, s.offset)), m.mul(s.scale, s.scale))
-		m.each(row, func(i, mask reg.Register) {
-			fitted := m.fma(m.sub(m.load(at(x, i), mask), s.mean), slope, mean)
-			m.store(m.mul(m.sub(m.load(at(gradient, i), mask), fitted), s.scale), at(dst, i), mask)
+	m.routine("normalizeGradient", "func(dst, x, gradient []float32, width int, perValue float32)", func() {
+		dst, x, gradient, perValue := m.base("dst"), m.base("x"), m.base("gradient"), m.scalar("perValue")
+		m.eachRow(m.integer("width"), []register{dst, x, gradient}, func(row rowLoop) {
+			shares, products := m.zero(), m.zero()
+			s := m.measure(x, row, perValue, func(d vector, i register, tail mask) {
+				g := m.load(at(gradient, i), tail)
+				m.accumulate(shares, g, perValue)
+				m.accumulate(products, g, d)
+			})
+			mean := m.total(shares)
+			slope := m.mul(m.sub(m.mul(m.total(products), perValue), m.mul(mean, s.offset)), m.mul(s.scale, s.scale))
+			row(func(i register, tail mask) {
+				fitted := m.fma(m.sub(m.load(at(x, i), tail), s.mean), slope, mean)
+				m.store(m.mul(m.sub(m.load(at(gradient, i), tail), fitted), s.scale), at(dst, i), tail)
+			})
 		})
 	})
-	finish()
 }

@@ -1,31 +1,44 @@
 package main
 
-import (
-	"fmt"
-
-	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "fmt"
 
 // The arguments are those of kernel.tileFunc.
 const tileSignature = "func(c, a, b, start, gate []float32, rows []int32, " +
 	"cStride, aStride, aStep, bStride, startStride, depth, width int, floor float32)"
 
-func (m machine) tiles() {
+// panel is a tile of rows by vectors accumulators.
+type panel struct {
+	rows, vectors int
+	ending        ending
+}
+
+// ending says how much of a tile's last vector is used.
+type ending int
+
+const (
+	whole ending = iota
+	masked
+	single
+)
+
+// tiles emits each panel, widest first, at its own height and at the smaller ones that finish off a block.
+func (m machine) tiles(panels []panel) {
 	fmt.Fprintln(m.table, "panels: []panel{")
-	for _, p := range m.panels {
-		narrowest := p.vectors * m.lanes
-		if p.masked {
+	for _, p := range panels {
+		narrowest, widest := p.vectors*m.lanes, p.vectors*m.lanes
+		if p.ending != whole {
 			narrowest -= m.lanes - 1
 		}
-		fmt.Fprintf(m.table, "{%d, %d, []tile{", narrowest, p.vectors*m.lanes)
+		if p.ending == single {
+			widest = narrowest
+		}
+		fmt.Fprintf(m.table, "{%d, %d, []tile{", narrowest, widest)
 		for _, rows := range []int{p.rows, 4, 2, 1} {
-			name := fmt.Sprintf("tile%dx%d%s", rows, p.vectors*m.lanes, m.name)
+			name := fmt.Sprintf("tile%dx%d%s", rows, widest, m.name)
 			fmt.Fprintf(m.table, "{%d, %s}, ", rows, name)
-			build.TEXT(name, attr.NOSPLIT, tileSignature)
-			m.tile(panel{rows, p.vectors, p.masked})
+			m.begin(name, tileSignature)
+			(&tileWriter{machine: m, panel: panel{rows, p.vectors, p.ending}}).write()
+			m.finish()
 		}
 		fmt.Fprintln(m.table, "}},")
 	}
@@ -36,107 +49,66 @@ func (m machine) tiles() {
 type tileWriter struct {
 	machine
 	panel
-	mask    reg.Register
-	rowList reg.Register
-	sums    [][]vector
+	last    mask
+	rowList register
+	sums    [8][4]vector
 }
 
-func (m machine) tile(p panel) {
-	t := &tileWriter{machine: m, panel: p, rowList: base("rows")}
-	if p.masked {
-		last := argument("width")
-		build.SUBQ(operand.I8((p.vectors-1)*m.lanes), last)
-		t.mask = m.firstLanes(last)
+func (t *tileWriter) write() {
+	if t.rowList = t.base("rows"); t.ending != whole {
+		t.last = t.lastLanes(t.integer("width"), (t.vectors-1)*t.lanes)
 	}
-	listEnd, end := build.AllocLocal(8), length("rows")
-	build.LEAQ(at(t.rowList, end), end)
-	build.MOVQ(end, listEnd)
-
-	next := newLabel("tile")
-	place(next)
-	t.start()
-	t.accumulate()
-	t.applyGate()
-	floor := m.broadcast(slot("floor"))
-	t.eachSum("c", "cStride", func(sum *vector, place operand.Mem, mask reg.Register) {
-		build.VMAXPS(*sum, floor, *sum)
-		m.store(*sum, place, mask)
+	t.repeat(t.length("rows"), t.rows, func() {
+		t.eachSum("start", "startStride", func(sum *vector, place address, only mask) { *sum = t.load(place, only) })
+		t.multiply()
+		t.unlessZero(t.length("gate"), func() {
+			zero := t.zero()
+			t.eachSum("gate", "cStride", func(sum *vector, place address, only mask) { t.gate(*sum, t.load(place, only), zero) })
+		})
+		floor := t.scalar("floor")
+		t.eachSum("c", "cStride", func(sum *vector, place address, only mask) { t.store(t.atLeast(*sum, floor), place, only) })
+		t.advance(t.rowList, t.rows)
 	})
-	build.ADDQ(operand.I8(p.rows*4), t.rowList)
-	build.CMPQ(t.rowList, listEnd)
-	build.JCS(next)
-	finish()
-}
-
-func (t *tileWriter) rowPointer(row int, matrix, stride string) reg.Register {
-	pointer := build.GP64()
-	build.MOVLQSX(operand.Mem{Base: t.rowList, Disp: 4 * row}, pointer)
-	build.IMULQ(slot(stride), pointer)
-	build.LEAQ(at(base(matrix), pointer), pointer)
-	return pointer
 }
 
 // column gives the place and mask of a row's jth vector.
-func (t *tileWriter) column(row reg.Register, j int) (operand.Mem, reg.Register) {
-	place := operand.Mem{Base: row, Disp: j * t.lanes * floatBytes}
+func (t *tileWriter) column(row register, j int) (address, mask) {
 	if j < t.vectors-1 {
-		return place, nil
+		return address{row, nil, j * t.lanes}, nil
 	}
-	return place, t.mask
+	return address{row, nil, j * t.lanes}, t.last
 }
 
 // eachSum pairs every accumulator with its place in a matrix shaped like C.
-func (t *tileWriter) eachSum(matrix, stride string, f func(sum *vector, place operand.Mem, mask reg.Register)) {
+func (t *tileWriter) eachSum(matrix, stride string, f func(sum *vector, place address, only mask)) {
 	for i := range t.rows {
-		row := t.rowPointer(i, matrix, stride)
+		row := t.rowPointer(t.rowList, i, matrix, stride)
 		for j := range t.vectors {
-			place, mask := t.column(row, j)
-			f(&t.sums[i][j], place, mask)
+			place, only := t.column(row, j)
+			f(&t.sums[i][j], place, only)
 		}
 	}
 }
 
-func (t *tileWriter) start() {
-	for range t.rows {
-		t.sums = append(t.sums, make([]vector, t.vectors))
-	}
-	t.eachSum("start", "startStride", func(sum *vector, place operand.Mem, mask reg.Register) {
-		*sum = t.load(place, mask)
-	})
-}
-
-func (t *tileWriter) accumulate() {
-	a := make([]reg.Register, t.rows)
+// multiply adds, for each step of the depth, a row of B times each row's value of A.
+func (t *tileWriter) multiply() {
+	a := make([]register, t.rows)
 	for i := range a {
-		a[i] = t.rowPointer(i, "a", "aStride")
+		a[i] = t.rowPointer(t.rowList, i, "a", "aStride")
 	}
-	b, bStride, left, k := base("b"), argument("bStride"), argument("depth"), build.GP64()
-	build.XORQ(k, k)
-	loop := newLabel("step")
-	place(loop)
-	bRow := make([]vector, t.vectors)
-	for j := range bRow {
-		bRow[j] = t.load(t.column(b, j))
-	}
-	for i := range a {
-		value := t.broadcast(at(a[i], k))
+	b, bStride, k := t.base("b"), t.integer("bStride"), t.counter()
+	t.repeat(t.integer("depth"), 1, func() {
+		bRow := make([]vector, t.vectors)
 		for j := range bRow {
-			build.VFMADD231PS(bRow[j], value, t.sums[i][j])
+			bRow[j] = t.load(t.column(b, j))
 		}
-	}
-	advance(b, bStride)
-	build.ADDQ(slot("aStep"), k)
-	build.DECQ(left)
-	build.JNZ(loop)
-}
-
-func (t *tileWriter) applyGate() {
-	count, skip := length("gate"), newLabel("ungated")
-	build.TESTQ(count, count)
-	build.JZ(skip)
-	zero := t.zero()
-	t.eachSum("gate", "cStride", func(sum *vector, place operand.Mem, mask reg.Register) {
-		t.gate(*sum, t.load(place, mask), zero)
+		for i := range a {
+			value := t.broadcast(at(a[i], k))
+			for j := range bRow {
+				t.accumulate(t.sums[i][j], bRow[j], value)
+			}
+		}
+		t.advance(b, bStride)
+		t.count(k, "aStep")
 	})
-	place(skip)
 }
