@@ -15,7 +15,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"runtime"
 
@@ -54,7 +53,7 @@ type Agent struct {
 
 // New returns an agent at step 0, first fitting a behaviour model if the algorithm needs one. Close it when done.
 func New(ctx context.Context, config Config, buffer *replay.Buffer, options Options) (*Agent, error) {
-	if err := check(config, buffer); err != nil {
+	if err := config.CheckFor(buffer); err != nil {
 		return nil, err
 	}
 	if config.NeedsBehavior() && options.Behavior == nil {
@@ -64,13 +63,6 @@ func New(ctx context.Context, config Config, buffer *replay.Buffer, options Opti
 		}
 	}
 	return build(config, buffer, options), nil
-}
-
-func check(config Config, buffer *replay.Buffer) error {
-	if config.Options != buffer.Options() {
-		return errors.New("the buffer was made with other options than the config's. Pass config.Options to replay.New")
-	}
-	return config.Check()
 }
 
 func build(config Config, buffer *replay.Buffer, options Options) *Agent {

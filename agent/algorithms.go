@@ -50,7 +50,7 @@ func Defaults(algo string) (Config, error) {
 	c := Config{
 		Algo:    algo,
 		Options: replay.Options{Gamma: 0.99, History: 1, NStep: 1, RewardScaling: "magnitude"},
-		Hidden:  []int{256, 256}, Activation: "relu", Critics: 2,
+		Hidden:  []int{256, 256}, Activation: "relu", Critics: 2, Precision: "f32",
 		Batch: 256, ActorRate: 3e-4, CriticRate: 3e-4, Polyak: 0.005, ActorAveraging: 1,
 		SACConfig: SACConfig{
 			Temperature: 1, TuneTemperature: true, TargetEntropy: -1, TemperatureRate: 3e-4, EntropyInTarget: true,

@@ -71,13 +71,15 @@ func FitBehavior(ctx context.Context, config Config, buffer *replay.Buffer, opti
 		return nil, fault.Divergedf("the behaviour model's likelihood is not finite. Try a lower --behavior-rate")
 	}
 	best.single = best.layers
-	for 2*best.Components <= config.BehaviorComponents {
+	// One size that is not worthwhile is no reason to stop: two components barely help with four modes.
+	for last := best; 2*last.Components <= min(config.BehaviorComponents, 4*best.Components) && last.layers != nil; {
 		toBeat := best.LogLikelihood + worthwhileGain(f.spaces.FreeActions())
-		larger, err := f.fit(ctx, 2*best.Components, f.doubled(best), toBeat)
-		if err != nil || larger.LogLikelihood < toBeat {
-			return best, err
+		if last, err = f.fit(ctx, 2*last.Components, f.doubled(last), toBeat); err != nil {
+			return nil, err
 		}
-		larger.single, best = best.single, larger
+		if last.LogLikelihood >= toBeat {
+			last.single, best = best.single, last
+		}
 	}
 	return best, nil
 }

@@ -47,7 +47,7 @@ func (a *Agent) Save(path string) error {
 // Resume returns the agent that was saved at path, which goes on exactly as the
 // original would have. The config and the data must be those it was made with.
 func Resume(path string, config Config, buffer *replay.Buffer, options Options) (*Agent, error) {
-	if err := check(config, buffer); err != nil {
+	if err := config.CheckFor(buffer); err != nil {
 		return nil, err
 	}
 	file, err := tensorfile.Read(path)

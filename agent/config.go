@@ -17,6 +17,7 @@ type Config struct {
 	Hidden          []int  `toml:"hidden" range:"[1,16384]" help:"Width of each hidden layer."`
 	Activation      string `toml:"activation" oneof:"relu,tanh,elu" help:"Activation of the hidden layers."`
 	Critics         int    `toml:"critics" range:"[1,500]" help:"Number of critics."`
+	Precision       string `toml:"precision" oneof:"f32,bf16" help:"Precision of the wide layers' products. Weights and sums are always float32."`
 	CriticLayerNorm bool   `toml:"critic_layer_norm" help:"Standardise the critics' hidden layers."`
 
 	Batch          int     `toml:"batch" range:"[1,1e6]" help:"Transitions in each update."`
@@ -87,10 +88,40 @@ func (c Config) Check() error {
 		return fmt.Errorf("hidden has %d layers, but must have 1 to %d, such as 256,256", len(c.Hidden), maxDepth)
 	case !c.isSAC() && (c.KL != "off" || c.MMDWeight+c.CQLWeight+c.Diversity > 0):
 		return fmt.Errorf("kl, mmd_weight, cql_weight and diversity add terms to SAC, which %s is not. Leave them out, or pass --algo sac", c.Algo)
+	case c.Precision == "bf16" && c.Batch%2 == 1:
+		return fmt.Errorf("precision bf16 works on pairs of rows, but batch is %d. Make it even", c.Batch)
 	case c.Diversity > 0 && c.Critics < 2:
 		return errors.New("diversity compares critics, so it needs two or more. Raise --critics")
 	case c.KL != "off" && c.KLRule == "steer" && c.Critics < 2:
 		return errors.New("kl_rule steer compares critics, so it needs two or more. Add one, or pass --kl-rule budget")
 	}
 	return settings.Check(&c)
+}
+
+// maxGigabytes limits the networks and their activations. A CPU would take many seconds over one such update.
+const maxGigabytes = 8
+
+// CheckFor is Check for training on a particular buffer.
+func (c Config) CheckFor(buffer *replay.Buffer) error {
+	if err := c.Check(); err != nil {
+		return err
+	}
+	if c.Options != buffer.Options() {
+		return errors.New("the buffer was made with other options than the config's. Pass config.Options to replay.New")
+	}
+	inputs := buffer.Spaces().InputSize() + buffer.Spaces().FreeActions()
+	weights, units := 0, inputs
+	for _, width := range c.Hidden {
+		weights, units, inputs = weights+inputs*width, units+width, width
+	}
+	rows := c.Batch
+	if c.CQLWeight > 0 {
+		rows *= 1 + 3*c.CQLSamples
+	}
+	// A weight has a target, a transpose, a gradient and two moments; a unit has about three values for each row.
+	if gigabytes := 4e-9 * float64(c.Critics+1) * (6*float64(weights) + 3*float64(rows)*float64(units)); gigabytes > maxGigabytes {
+		return fmt.Errorf("training would take about %.0f GB of memory, and the limit is %d. Lower --hidden, --critics, --batch or --history",
+			gigabytes, maxGigabytes)
+	}
+	return nil
 }

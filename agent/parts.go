@@ -34,6 +34,7 @@ type batch struct{ Observation, Action, Reward, Discount, NextObservation nets.N
 func newParts(config Config, threads, inputs, actions int) *parts {
 	p := &parts{Config: config, inputs: inputs, actions: actions, normal: (*nets.Graph).Normal, uniform: (*nets.Graph).Uniform}
 	p.program = nets.NewProgram(config.Batch, threads, uint64(config.Seed))
+	p.program.BFloat16 = config.Precision == "bf16"
 	input := func(i int, name string, cols int) []float32 {
 		p.columns[i] = p.program.Input(name, cols)
 		return p.columns[i].Value.Data

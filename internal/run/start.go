@@ -175,6 +175,9 @@ func (t *trainer) startAgent(ctx context.Context) (err error) {
 	config, options := t.Config.Learning, agent.Options{Threads: t.Config.Threads}
 	fmt.Fprintf(t.Log, "Training %s on %d transitions for %d steps (%s kernels), into %s.\n",
 		config.Algo, t.buffer.Len(), t.Config.Steps, kernel.Name(), t.Folder)
+	if config.Precision == "bf16" && !kernel.HasBFloat() {
+		fmt.Fprintln(t.Log, "Note: bf16 needs a CPU with AVX-512 BF16, so this run uses float32.")
+	}
 	for saved := t.Folder.Checkpoints(); len(saved) > 0; saved = saved[:len(saved)-1] {
 		t.agent, err = agent.Resume(saved[len(saved)-1].Path, config, t.buffer, options)
 		if err == nil {
