@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -68,13 +69,13 @@ func putArrowValue(target *table.Target, cell int, values arrow.Array, i int) er
 	case interface{ Value(int) string }:
 		return target.SetText(cell, typed.Value(i), table.LikelyPoint)
 	}
-	if id := values.DataType().ID(); target.Keys == nil && !arrow.IsDecimal(id) {
+	if target.Keys == nil {
 		return target.Fault(cell/target.Width, fmt.Sprintf(table.Opaque, "values of type "+values.DataType().Name()))
 	}
 	return target.SetText(cell, values.ValueStr(i), table.Point)
 }
 
-// arrowNumber converts truth values and half-precision numbers, and times to seconds.
+// arrowNumber converts truth values, half-precision numbers and decimals, and times to seconds.
 func arrowNumber(values arrow.Array, i int) (float64, bool) {
 	seconds := func(ticks int64) (float64, bool) {
 		unit := values.DataType().(arrow.TemporalWithUnit).TimeUnit()
@@ -88,6 +89,14 @@ func arrowNumber(values arrow.Array, i int) (float64, bool) {
 		return 0, true
 	case *array.Float16:
 		return table.Half(typed.Value(i).Uint16()), true
+	case *array.Decimal32:
+		return decimalNumber(typed.Value(i), values), true
+	case *array.Decimal64:
+		return decimalNumber(typed.Value(i), values), true
+	case *array.Decimal128:
+		return decimalNumber(typed.Value(i), values), true
+	case *array.Decimal256:
+		return decimalNumber(typed.Value(i), values), true
 	case *array.Timestamp:
 		return seconds(int64(typed.Value(i)))
 	case *array.Duration:
@@ -102,4 +111,8 @@ func arrowNumber(values arrow.Array, i int) (float64, bool) {
 		return float64(typed.Value(i)) / 1e3, true
 	}
 	return 0, false
+}
+
+func decimalNumber[T interface{ ToFloat64(scale int32) float64 }](value T, column arrow.Array) float64 {
+	return value.ToFloat64(0) / math.Pow10(int(column.DataType().(arrow.DecimalType).GetScale()))
 }

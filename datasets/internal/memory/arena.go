@@ -43,12 +43,15 @@ func NewArena(limit int64, folder string) *Arena {
 }
 
 // Expect announces the size of the coming buffers. If they do not all fit, all go to disk.
-func (a *Arena) Expect(size int64) {
+// It reports whether they fit.
+func (a *Arena) Expect(size int64) bool {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if size > a.room {
+	fits := size <= a.room
+	if !fits {
 		a.room = 0
 	}
+	return fits
 }
 
 // Make returns a zeroed slice of count values.

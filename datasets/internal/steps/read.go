@@ -47,7 +47,9 @@ func (b *builder) allocate(kept, scratch *memory.Arena) (err error) {
 	for _, role := range valueRoles {
 		width += b.width(role)
 	}
-	kept.Expect(4 * int64(width) * int64(b.Rows))
+	if size := 4 * int64(width) * int64(b.Rows); !kept.Expect(size) {
+		scratch.Expect(size)
+	}
 	b.floats = map[layout.Role][]float32{}
 	for _, role := range valueRoles {
 		b.floats[role] = column[float32](kept, b.Rows, b.width(role), &err)
