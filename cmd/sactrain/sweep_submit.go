@@ -22,14 +22,14 @@ Example:
 }
 
 func (c *sweepSubmitCommand) Run() error {
-	if err := c.Slurm.Check(); err != nil {
+	folder := sweep.Folder(c.Out)
+	if err := c.Slurm.Check(folder); err != nil {
 		return fault.Input(err)
 	}
 	plan, tasks, err := c.Sweep.read(sweep.Shard{})
 	if err != nil {
 		return err
 	}
-	folder := sweep.Folder(c.Out)
 	if err := folder.Adopt(plan); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
@@ -21,7 +22,7 @@ import (
 // Sizes are in points.
 const (
 	chartWidth, chartHeight = 330, 200
-	lineHeight              = 15
+	rowHeight               = 31
 )
 
 // palette starts with the colour of the base. Its first seven stay apart under common colour blindness.
@@ -79,7 +80,7 @@ func newChart(key, title, xLabel string) *chart {
 func roundTicks(low, high float64) []plot.Tick {
 	step := math.Pow(10, math.Floor(math.Log10((high-low)/6)))
 	for _, factor := range []float64{2, 2.5, 2} {
-		if (high-low)/step > 6 {
+		if (high-low)/step > 7 {
 			step *= factor
 		}
 	}
@@ -104,6 +105,19 @@ func (c *chart) addBand(lower, upper plotter.XYs, ink color.Color) {
 	back := slices.Clone(upper)
 	slices.Reverse(back)
 	c.plot.Add(&plotter.Polygon{XYs: []plotter.XYs{slices.Concat(lower, back)}, Color: ink})
+}
+
+// nameRows replaces the y axis with a name above each of the rows at 0, −1, −2 and so on.
+func (c *chart) nameRows(names []string) {
+	labels := &plotter.Labels{Labels: names, Offset: vg.Point{Y: 6}}
+	for i := range names {
+		labels.XYs = append(labels.XYs, plotter.XY{X: c.plot.X.Min, Y: -float64(i)})
+		labels.TextStyle = append(labels.TextStyle, text.Style{Color: color.Gray{60}, Font: sans(9), Handler: c.plot.TextHandler})
+	}
+	c.plot.Add(labels)
+	c.plot.HideY()
+	c.plot.Y.Min, c.plot.Y.Max = 0.6-float64(len(names)), 0.6
+	c.height = vg.Length(len(names)+1) * rowHeight
 }
 
 // SVG is the plot for a page. The SVG writer escapes the text in it.
@@ -139,14 +153,11 @@ var (
 
 // svgText drops the XML prologue and digits too fine to see, and names fonts that every system has.
 func svgText(canvas *vgsvg.Canvas) string {
-	var text strings.Builder
-	_, _ = canvas.WriteTo(&text) // A strings.Builder cannot fail.
-	svg := text.String()
-	svg = pathData.ReplaceAllStringFunc(svg[strings.Index(svg, "<svg"):], func(path string) string {
+	var file strings.Builder
+	_, _ = canvas.WriteTo(&file) // A strings.Builder cannot fail.
+	_, svg, _ := strings.Cut(file.String(), "<svg")
+	svg = pathData.ReplaceAllStringFunc("<svg"+svg, func(path string) string {
 		return longDecimals.ReplaceAllString(path, "$1")
 	})
 	return strings.ReplaceAll(svg, `"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,sans-serif;`)
 }
-
-// fitRows makes the chart tall enough for this many labelled rows.
-func (c *chart) fitRows(rows int) { c.height = max(c.height, vg.Length(rows+3)*lineHeight) }

@@ -11,8 +11,11 @@ import (
 	"sactrain/internal/run"
 )
 
-// mostPoints keeps the plot of a long run small.
-const mostPoints = 100
+const (
+	returnMetric = "mean_return"
+	// mostPoints keeps the plot of a long run small.
+	mostPoints = 100
+)
 
 // group is the logs of the runs that one line stands for.
 type group struct {

@@ -77,7 +77,7 @@ func (s *Summary) CSV() string {
 				line = append(line, strconv.Itoa(row.Runs[status]))
 			}
 			if line = append(line, row.Fingerprint); s.Times {
-				line = append(line, fmt.Sprint(row.seconds()))
+				line = append(line, row.secondsText())
 			}
 			lines = append(lines, line)
 		}

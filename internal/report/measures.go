@@ -14,8 +14,6 @@ type Measure struct {
 }
 
 const (
-	returnMetric = "mean_return"
-
 	lastNote = "The policy that training ended with: what you get without a simulator."
 	bestNote = "Each run's best checkpoint, picked by the simulator's own scores. It is optimistic, and out of reach without a simulator."
 )
@@ -38,15 +36,11 @@ func lastReturn(t *Trial) (float64, bool) {
 	return t.Result.Mean, true
 }
 
-// bestReturn takes the last checkpoint at its final score, which has more episodes than its point on the curve.
 func bestReturn(t *Trial) (float64, bool) {
-	best, ok := lastReturn(t)
-	for _, line := range t.metrics {
-		if value, scored := line[returnMetric]; scored && int(line["step"]) < t.Result.Steps {
-			best = max(best, value)
-		}
+	if t.Best == nil {
+		return 0, false
 	}
-	return best, ok
+	return t.Best.Mean, true
 }
 
 func normalized(raw func(*Trial) (float64, bool)) func(*Trial) (float64, bool) {

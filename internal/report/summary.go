@@ -66,13 +66,19 @@ func Summarize(folder sweep.Folder) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Summary{Version: 1, Name: plan.Name}
-	for i := range plan.Cells {
-		row, err := readRow(folder, &plan.Cells[i])
-		if err != nil {
+	rows := make([]*Row, len(plan.Cells))
+	for i := range rows {
+		if rows[i], err = readRow(folder, &plan.Cells[i]); err != nil {
 			return nil, err
 		}
-		s.Rows, s.Trials = append(s.Rows, row), append(s.Trials, row.strata[0]...)
+	}
+	return summarize(plan.Name, rows), nil
+}
+
+func summarize(name string, rows []*Row) *Summary {
+	s := &Summary{Version: 1, Name: name, Rows: rows}
+	for _, row := range rows {
+		s.Trials = append(s.Trials, row.trials()...)
 	}
 	s.Measures = slices.DeleteFunc(slices.Clone(measures), func(m Measure) bool { return len(m.values(s.Trials)) == 0 })
 	s.Rows = append(s.Rows, overall(s.Rows)...)
@@ -83,7 +89,7 @@ func Summarize(folder sweep.Folder) (*Summary, error) {
 		}
 		row.summarize(s.Measures, bases[row.Dataset])
 	}
-	return s, nil
+	return s
 }
 
 func readRow(folder sweep.Folder, cell *sweep.Cell) (*Row, error) {
@@ -94,6 +100,7 @@ func readRow(folder sweep.Folder, cell *sweep.Cell) (*Row, error) {
 		if err := t.read(); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.Run, err)
 		}
+		t.score()
 		trials, row.Fingerprint = append(trials, t), outcome.Fingerprint
 	}
 	row.strata = [][]*Trial{trials}
@@ -101,7 +108,7 @@ func readRow(folder sweep.Folder, cell *sweep.Cell) (*Row, error) {
 }
 
 func (t *Trial) read() (err error) {
-	if t.Scores = map[string]float64{}; t.Status != sweep.Finished {
+	if t.Status != sweep.Finished {
 		return nil
 	}
 	t.metrics, err = t.Run.Metrics()
@@ -110,12 +117,18 @@ func (t *Trial) read() (err error) {
 	for _, line := range t.metrics {
 		t.Seconds = max(t.Seconds, line["seconds"])
 	}
+	return err
+}
+
+func (t *Trial) score() {
+	if t.Scores = map[string]float64{}; t.Status != sweep.Finished {
+		return
+	}
 	for _, m := range measures {
 		if value, ok := m.of(t); ok {
 			t.Scores[m.Key] = value
 		}
 	}
-	return err
 }
 
 // overall has a row for each variant that runs on every one of several datasets.

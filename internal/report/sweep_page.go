@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"embed"
 	"html/template"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
 	"sactrain/internal/sweep"
@@ -137,18 +135,22 @@ func (s *Summary) leading(rows []*Row) []*Row {
 
 // scoreChart shows each row's runs, mean and interval. It is nil if no row has this score.
 func scoreChart(m Measure, rows []*Row, colors map[*Row]legendEntry) *chart {
-	c, labels := newChart(m.Key, m.Label, "each run, and the mean with its 95% interval"), map[float64]string{}
+	c, names := newChart(m.Key, m.Label, "mean, 95% interval and each run"), make([]string, len(rows))
 	for i, row := range rows {
 		y, score := -float64(i), row.Scores[m.Key]
-		if labels[y] = shortened(row.Variant); score == nil {
+		names[i] = row.Variant
+		if row.Runs[sweep.Finished] < len(row.trials()) {
+			names[i] += " (" + row.runsText() + ")"
+		}
+		if names[i] = shortened(names[i]); score == nil {
 			continue
 		}
 		ink := cmp.Or(colors[row].color, withAlpha(palette[0], 150))
 		var runs plotter.XYs
 		for _, value := range m.values(row.trials()) {
-			runs = append(runs, plotter.XY{X: value, Y: y})
+			runs = append(runs, plotter.XY{X: value, Y: y - 0.2})
 		}
-		if c.addDots(runs, withAlpha(ink, 90), 2); score.Mean.Low != nil {
+		if c.addDots(runs, withAlpha(ink, 120), 1.7); score.Mean.Low != nil {
 			c.addLine(plotter.XYs{{X: *score.Mean.Low, Y: y}, {X: *score.Mean.High, Y: y}}, ink, 2)
 		}
 		c.addDots(plotter.XYs{{X: score.Mean.Value, Y: y}}, ink, 3.5)
@@ -156,18 +158,13 @@ func scoreChart(m Measure, rows []*Row, colors map[*Row]legendEntry) *chart {
 	if c.plot.X.Min > c.plot.X.Max {
 		return nil
 	}
-	var ticks plot.ConstantTicks
-	for _, y := range slices.Sorted(maps.Keys(labels)) {
-		ticks = append(ticks, plot.Tick{Value: y, Label: labels[y]})
-	}
-	c.plot.Y.Tick.Marker, c.plot.Y.Min, c.plot.Y.Max = ticks, 0.5-float64(len(rows)), 0.5
-	c.fitRows(len(rows))
+	c.nameRows(names)
 	return c
 }
 
-// shortened leaves a plot room beside a long name, keeping both ends since grid points differ at either.
+// shortened fits a long name to a plot, keeping both ends since grid points differ at either.
 func shortened(name string) string {
-	const most = 36
+	const most = 56
 	if letters := []rune(name); len(letters) > most {
 		return string(letters[:most/2]) + "…" + string(letters[len(letters)-most/2+1:])
 	}

@@ -28,11 +28,11 @@ type table struct {
 
 func (s *Summary) tables() []table {
 	var tables []table
-	for _, m := range s.Measures {
-		tables = append(tables, s.scoreTable(m))
+	for i, m := range s.Measures {
+		tables = append(tables, s.scoreTable(m, i == 0))
 	}
 	if len(tables) == 0 {
-		tables = append(tables, s.scoreTable(Measure{Label: "No scores", Note: "A trial has a score once it finishes, if env is set."}))
+		tables = append(tables, s.scoreTable(Measure{Label: "No scores", Note: "A trial has a score once it finishes, if env is set."}, true))
 	}
 	if problems := s.problems(); len(problems.Rows) > 0 {
 		tables = append(tables, problems)
@@ -40,22 +40,28 @@ func (s *Summary) tables() []table {
 	return tables
 }
 
-func (s *Summary) scoreTable(m Measure) table {
+// scoreTable leaves out the datasets that have no such score, unless everyDataset is set.
+func (s *Summary) scoreTable(m Measure, everyDataset bool) table {
 	t := table{Title: m.Label, Note: m.Note, Header: []string{"dataset", "variant", "runs", "mean", "IQM", "difference from base"}}
 	if s.Times {
 		t.Header = append(t.Header, "seconds a trial")
 	}
 	decimals := decimalsFor(m.values(s.Trials))
+	scored := map[string]bool{}
 	for _, row := range s.Rows {
+		scored[row.Dataset] = scored[row.Dataset] || row.Scores[m.Key] != nil
+	}
+	for _, row := range s.Rows {
+		if !scored[row.Dataset] && (!everyDataset || row.Dataset == "") {
+			continue
+		}
 		cells := []string{cmp.Or(row.Dataset, allDatasets), row.Variant, row.runsText(), "-", "-", "-"}
 		if score := row.Scores[m.Key]; score != nil {
 			cells[3], cells[4] = estimateText(&score.Mean, "%.*f", decimals), estimateText(&score.IQM, "%.*f", decimals)
 			cells[5] = estimateText(score.Difference, "%+.*f", decimals)
-		} else if row.Dataset == "" {
-			continue
 		}
 		if s.Times {
-			cells = append(cells, fmt.Sprintf("%.1f", row.seconds()))
+			cells = append(cells, row.secondsText())
 		}
 		t.Rows = append(t.Rows, cells)
 	}
@@ -101,13 +107,16 @@ func (r *Row) runsText() string {
 	return text
 }
 
-// seconds is the mean wall time of the finished trials.
-func (r *Row) seconds() float64 {
+// secondsText is the mean wall time of the finished trials, or empty if there is none.
+func (r *Row) secondsText() string {
+	if r.Runs[sweep.Finished] == 0 {
+		return ""
+	}
 	sum := 0.0
 	for _, t := range r.trials() {
 		sum += t.Seconds
 	}
-	return sum / float64(max(1, r.Runs[sweep.Finished]))
+	return fmt.Sprintf("%.1f", sum/float64(r.Runs[sweep.Finished]))
 }
 
 func (s *Summary) problems() table {

@@ -121,6 +121,8 @@ type Outcome struct {
 	// Run is empty for a trial that has not begun.
 	Run    run.Folder `json:"run,omitempty"`
 	Result run.Result `json:"-"`
+	// Best is nil for a trial with no environment.
+	Best *Hindsight `json:"best_checkpoint,omitempty"`
 }
 
 // Outcomes looks up a cell's trials, all on one fingerprint.
@@ -160,8 +162,9 @@ func (f Folder) outcomeOn(trial Trial, fingerprint string) Outcome {
 		return Outcome{Status: Stale, Message: string(folder) + " was trained on other data. Remove it and run the sweep again", Fingerprint: fingerprint}
 	}
 	outcome.Run = folder
-	if result, err := folder.Result(); err == nil {
-		outcome.Status, outcome.Message, outcome.Result = Finished, "", result
+	best := readNote[*Hindsight](hindsightPath(folder))
+	if result, err := folder.Result(); err == nil && (result.Score == nil || best != nil) {
+		outcome.Status, outcome.Message, outcome.Result, outcome.Best = Finished, "", result, best
 	}
 	return outcome
 }

@@ -55,6 +55,8 @@ type runner struct {
 	mutex sync.Mutex // guards log and tally
 	log   io.Writer
 	tally Tally
+	// noted holds the notes that trials have already given.
+	noted sync.Map
 }
 
 // Run finishes the tasks, jobs of them at a time; 0 fills the cores. It waits for those that another
@@ -132,7 +134,11 @@ func (r *runner) attempt(ctx context.Context, it *item, threads int) error {
 		return nil
 	}
 	_ = os.Remove(r.folder.failurePath(name))
-	result, err := run.Train(ctx, r.job(it, source, r.folder.run(name), threads))
+	job := r.job(it, source, r.folder.run(name), threads)
+	result, err := run.Train(ctx, job)
+	if err == nil {
+		err = scoreHindsight(ctx, job, result)
+	}
 	if err != nil && (ctx.Err() != nil || errors.Is(err, run.ErrBusy)) {
 		return err
 	}
@@ -144,13 +150,7 @@ func (r *runner) load(task Task) (*loaded, error) {
 	if err != nil {
 		return nil, errors.Join(fault.Input(err), r.folder.recordSource(task.Cell.Source, "", err))
 	}
-	source := &loaded{data, data.Fingerprint(), sync.OnceValue(func() *audit.Report {
-		report := audit.Of(data)
-		for _, finding := range report.Findings {
-			r.note("Note on %s: %s", task.Cell.Dataset, finding.Message)
-		}
-		return report
-	})}
+	source := &loaded{data, data.Fingerprint(), sync.OnceValue(func() *audit.Report { return audit.Of(data) })}
 	r.note("Loaded %s: %d transitions, fingerprint %.12s.", task.Cell.Dataset, data.Transitions(), source.fingerprint)
 	return source, r.folder.recordSource(task.Cell.Source, source.fingerprint, nil)
 }
@@ -162,7 +162,8 @@ func (r *runner) job(it *item, source *loaded, folder run.Folder, threads int) r
 		r.note("Resuming %v from step %d.", it.Task, saved[len(saved)-1].Step)
 	}
 	return run.Job{
-		Config: config, Data: source.data, Audit: source.audit(), Paths: it.Cell.Paths, Folder: folder, Resume: true, Log: io.Discard,
+		Config: config, Data: source.data, Audit: source.audit(), Paths: it.Cell.Paths, Folder: folder, Resume: true,
+		Log: trialLog{r, it.Task},
 		Behavior: func(fit func() (*agent.Behavior, error)) (*agent.Behavior, error) {
 			return it.behavior.get(func() (*agent.Behavior, error) {
 				r.note("Fitting the behaviour model of %v.", it.Task)
@@ -214,4 +215,19 @@ func (r *runner) note(format string, args ...any) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	fmt.Fprintf(r.log, format+"\n", args...)
+}
+
+// trialLog drops a trial's progress lines, and passes on each note that no other trial on its dataset gave.
+type trialLog struct {
+	runner *runner
+	task   Task
+}
+
+func (l trialLog) Write(line []byte) (int, error) {
+	if note, ok := strings.CutPrefix(string(line), "Note: "); ok {
+		if _, given := l.runner.noted.LoadOrStore(l.task.Cell.Source+note, true); !given {
+			l.runner.note("Note from %v: %s", l.task, strings.TrimSpace(note))
+		}
+	}
+	return len(line), nil
 }

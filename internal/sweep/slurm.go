@@ -37,8 +37,11 @@ type Slurm struct {
 // directiveValue is what can stand in an #SBATCH line with no quoting.
 var directiveValue = regexp.MustCompile(`^[\w.,:+-]*$`)
 
-// Check refuses values that sbatch would misread.
-func (s Slurm) Check() error {
+// Check refuses values, and a folder, that Slurm would misread.
+func (s Slurm) Check(f Folder) error {
+	if out, _ := filepath.Abs(string(f)); strings.ContainsAny(filepath.ToSlash(out), `%\`) {
+		return fmt.Errorf(`%s: Slurm takes %% and \ in the path of a job's log as patterns. Choose an --out with neither`, out)
+	}
 	for _, value := range []string{s.Partition, s.Time, s.Memory} {
 		if !directiveValue.MatchString(value) {
 			return fmt.Errorf("%q is no partition, time or memory size. Use only letters, digits and _.,:+-", value)
