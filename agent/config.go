@@ -41,12 +41,14 @@ type SACConfig struct {
 	TemperatureRate float64 `toml:"temperature_rate" range:"(0,1]" help:"Learning rate of the log temperature."`
 	EntropyInTarget bool    `toml:"entropy_in_target" help:"Count the entropy in the critics' target too."`
 
-	KL       string  `toml:"kl" oneof:"off,actor,both" help:"Where the KL to the behaviour model applies: the actor's loss, or both that and the critics' target."`
-	KLRule   string  `toml:"kl_rule" oneof:"steer,budget,fixed,noise" help:"How the KL's weight is set."`
-	KLWeight float64 `toml:"kl_weight" range:"(0,400]" help:"The fixed weight, in scaled reward units, or the starting one."`
-	KLBudget float64 `toml:"kl_budget" range:"(0,100]" help:"KL that the budget rule allows, in nats per action dimension."`
-	KLMargin float64 `toml:"kl_margin" range:"[-10,10]" help:"Log of the rise in the critics' disagreement that the steer rule allows."`
-	KLRate   float64 `toml:"kl_rate" range:"(0,1]" help:"Learning rate of the KL's log weight."`
+	KL        string  `toml:"kl" oneof:"off,actor,both" help:"Where the KL to the behaviour model applies: the actor's loss, or both that and the critics' target."`
+	KLRule    string  `toml:"kl_rule" oneof:"steer,budget,fixed" help:"How the KL's weight is set."`
+	KLWeight  float64 `toml:"kl_weight" range:"(0,400]" help:"The fixed weight, in scaled reward units, or the starting one."`
+	KLBudget  float64 `toml:"kl_budget" range:"(0,100]" help:"KL that the budget rule allows, in nats per action dimension."`
+	KLCaution float64 `toml:"kl_caution" range:"[0,1e3]" help:"Least weight that the steer rule allows, as a multiple of the critics' disagreement."`
+	KLMargin  float64 `toml:"kl_margin" range:"[-10,10]" help:"Log of the rise in that disagreement, from logged actions to the policy's, that the steer rule allows."`
+	KLCeiling float64 `toml:"kl_ceiling" range:"(0,100]" help:"KL that the steer rule allows at most, in nats per action dimension."`
+	KLRate    float64 `toml:"kl_rate" range:"(0,1]" help:"Learning rate of the KL's log weight."`
 
 	MMDWeight    float64 `toml:"mmd_weight" range:"[0,2e4]" help:"Starting weight of BEAR's MMD constraint."`
 	MMDBudget    float64 `toml:"mmd_budget" range:"(0,2]" help:"MMD that the weight is tuned toward."`

@@ -2,13 +2,12 @@ package agent
 
 import "sactrain/nets"
 
+// sacKLDefaults differ from SAC's in ways that docs/algorithms.md gives the measured reasons for.
 func sacKLDefaults(c *Config) {
-	c.KL, c.CriticLayerNorm, c.CriticRate = "actor", true, 1e-3
+	c.KL, c.CriticLayerNorm, c.CriticRate = "both", true, 1e-3
 	c.Temperature, c.TuneTemperature = 0, false // the KL already holds the entropy
+	c.NStep, c.RewardScaling, c.ActorAveraging = 3, "centered", 0.002
 }
-
-// steerCeiling is the KL, in nats per action dimension, past which the steer rule always pulls back.
-const steerCeiling = 1
 
 // klTerm is β·KL(π‖b) for a behaviour model b: on the actor (BRAC-p), or on the target too (BRAC-v; Wu et al. 2019).
 func (s *sac) klTerm() term {
@@ -17,42 +16,40 @@ func (s *sac) klTerm() term {
 	}
 	beta := s.newDual("kl_weight", s.KLWeight, s.KLRate)
 	beta.adam.Within(-12, 6)
-	loggedGap := s.program.NewState("logged_disagreement", 1, 1)
-	kl := func(g *nets.Graph, c choice) nets.Node { return c.Policy.KL(s.anchor(c, beta.weight(g))) }
-
 	t := term{onActor: func(g *nets.Graph, now choice) nets.Node {
-		perDimension := nets.Scale(nets.Mean(kl(g, now)), 1/float64(s.actions))
+		kl := now.Policy.KL(s.anchor(g, now))
+		perDimension := nets.Scale(nets.Mean(s.withinMode(kl)), 1/float64(s.actions))
 		g.Report("kl", perDimension)
 		g.Report("kl_weight", beta.weight(g))
-		g.Report("gap", disagreement(now.Q))
-		g.Report("gap0", g.Read(loggedGap))
 		switch s.KLRule {
-		case "noise":
-			beta.raiseWhile(g, nets.Sub(nets.Log(nets.Scale(disagreement(now.Q), s.KLWeight)), g.Read(beta.log)))
 		case "budget":
 			beta.raiseWhile(g, nets.Shift(perDimension, -s.KLBudget))
 		case "steer":
-			rise := nets.Log(nets.Div(disagreement(now.Q), g.Read(loggedGap)))
-			g.Report("disagreement_rise", rise)
-			beta.raiseWhile(g, larger(nets.Shift(rise, -s.KLMargin), nets.Shift(perDimension, -steerCeiling)))
+			beta.raiseWhile(g, s.steer(g, beta.weight(g), perDimension, disagreement(now.Q)))
 		}
-		return nets.Mul(beta.weight(g), kl(g, now))
+		// The part past a mode's reach counts in full, so that the actor reaches its mode however small β is.
+		return nets.Add(nets.Mul(beta.weight(g), kl), nets.Sub(kl, s.withinMode(kl)))
 	}}
 	if s.KL == "both" {
-		t.onTarget = func(g *nets.Graph, next choice) nets.Node { return nets.Mul(beta.weight(g), kl(g, next)) }
-	}
-	if true {
-		t.onCritics = func(g *nets.Graph, _ batch, q nets.Node) nets.Node {
-			g.Store(loggedGap, disagreement(q))
-			return g.Constant(0)
+		t.onTarget = func(g *nets.Graph, next choice) nets.Node {
+			return nets.Mul(beta.weight(g), s.withinMode(next.Policy.KL(s.anchor(g, next))))
 		}
 	}
 	return t
 }
 
-// disagreement is the mean distance of the critics' values from their average.
-func disagreement(q nets.Node) nets.Node {
-	return nets.Shift(nets.Mean(nets.Abs(nets.Sub(q, nets.MeanAcross(q)))), 1e-12)
+// steer is positive while β is too low on any of three counts, each the log of a ratio: it is small
+// beside the critics' own noise, they disagree more about the policy's actions than
+// about the logged ones, or the KL is past its ceiling.
+func (s *sac) steer(g *nets.Graph, beta, kl, gap nets.Node) nets.Node {
+	logRatio := func(a, b nets.Node) nets.Node { return nets.Log(nets.AtLeast(nets.Div(a, b), 1e-12)) }
+	rise := logRatio(gap, g.Read(s.loggedGap))
+	g.Report("disagreement", gap)
+	g.Report("disagreement_rise", rise)
+	counts := nets.Concat(
+		logRatio(nets.Scale(gap, s.KLCaution), beta),
+		nets.Shift(rise, -s.KLMargin),
+		logRatio(kl, g.Constant(s.KLCeiling)),
+	)
+	return nets.MaxAcross(counts)
 }
-
-func larger(a, b nets.Node) nets.Node { return nets.Add(b, nets.AtLeast(nets.Sub(a, b), 0)) }

@@ -24,7 +24,7 @@ func (s *sac) mmdTerm() term {
 		draws := func(stream string, d nets.TanhGaussian) nets.Node {
 			return nets.Reshape(s.draw(g, stream, d.Repeat(mmdSamples)).U, mmdSamples*s.actions)
 		}
-		x, y := draws("mmd_policy", now.Policy), draws("mmd_behavior", s.anchor(now, g.Constant(0)))
+		x, y := draws("mmd_policy", now.Policy), draws("mmd_behavior", s.anchor(g, now))
 		squared := nets.Sub(nets.Add(s.meanKernel(x, x), s.meanKernel(y, y)), nets.Scale(s.meanKernel(x, y), 2))
 		mmd := nets.Sqrt(nets.Shift(nets.AtLeast(squared, 0), 1e-6))
 		g.Report("mmd", nets.Mean(mmd))

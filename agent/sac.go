@@ -6,8 +6,11 @@ import "sactrain/nets"
 type sac struct {
 	*parts
 	critics, targets ensemble
-	behaviorModel    *nets.MLP
 	terms            []term
+
+	behaviorModel *nets.MLP
+	// loggedGap is the critics' disagreement about the logged actions of the last batch.
+	loggedGap nets.Variable
 }
 
 // term adds to SAC's losses. Any of its parts may be nil.
@@ -33,10 +36,7 @@ func buildSAC(p *parts) {
 	s := &sac{parts: p}
 	s.actor = p.newMLP("actor", p.inputs, 2*p.actions, false)
 	s.critics, s.targets = p.newCritics()
-	if p.NeedsBehavior() {
-		s.addBehavior()
-	}
-	s.terms = []term{s.entropyTerm(), s.klTerm(), s.mmdTerm(), s.cqlTerm(), s.diversityTerm()}
+	s.terms = []term{s.behaviorTerm(), s.entropyTerm(), s.klTerm(), s.mmdTerm(), s.cqlTerm(), s.diversityTerm()}
 	adam := p.newAdam(p.CriticRate, s.critics.Parameters())
 	p.phase(1, func(g *nets.Graph, b batch) {
 		g.Minimize(s.criticLoss(g, b), adam)

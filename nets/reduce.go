@@ -66,8 +66,11 @@ func MinAcross(x Node) Node {
 	return SumAcross(Mul(x, Lowest(x)))
 }
 
+// MaxAcross is the largest value of each row.
+func MaxAcross(x Node) Node { return Scale(MinAcross(Scale(x, -1)), -1) }
+
 // LogSumExpAcross is ln Σ eˣ over each row, without overflow.
 func LogSumExpAcross(x Node) Node {
-	peak := StopGradient(Scale(MinAcross(Scale(x, -1)), -1))
+	peak := StopGradient(MaxAcross(x))
 	return Add(peak, Log(SumAcross(Exp(Sub(x, peak)))))
 }

@@ -28,7 +28,11 @@ SHARED: Settings = {
 }
 ALGORITHMS: dict[str, tuple[Callable[[Settings], Learner], Settings]] = {
     "sac": (SAC, {}),
-    "sac-kl": (SAC, {"kl": "actor", "temperature": 0, "critic_layer_norm": True, "critic_rate": 1e-3}),
+    "sac-kl": (
+        SAC,
+        {"kl": "both", "kl_rule": "steer", "kl_caution": 2.2, "kl_margin": 0.1, "kl_ceiling": 2}
+        | {"temperature": 0, "critic_layer_norm": True, "critic_rate": 1e-3, "actor_averaging": 0.002},
+    ),
     "bear": (SAC, {"temperature": 0, "actor_rate": 1e-4, "mmd_weight": 1, "mmd_budget": 0.05, "mmd_bandwidth": 20}),
     "cql": (
         SAC,
@@ -49,7 +53,16 @@ CASES: dict[str, Settings] = {
     "sac": {"algo": "sac"},
     "sac-clipped": {"algo": "sac", "activation": "tanh", "critics": 3, "critic_layer_norm": True, "gradient_clip": 0.5},
     "sac-fixed": {"algo": "sac", "activation": "elu", "critics": 1, "temperature": 0.2, "tune_temperature": False},
-    "sac-kl-budget": {"algo": "sac-kl", "kl": "actor", "kl_rule": "budget", "temperature": 0.3, "tune_temperature": True},
+    "sac-kl": {"algo": "sac-kl"},
+    "sac-kl-caution": {"algo": "sac-kl", "kl_ceiling": 100, "kl_margin": 5},
+    "sac-kl-margin": {"algo": "sac-kl", "kl_ceiling": 100, "kl_caution": 0.1},
+    "sac-kl-budget": {
+        "algo": "sac-kl",
+        "kl": "actor",
+        "kl_rule": "budget",
+        "temperature": 0.3,
+        "tune_temperature": True,
+    },
     "sac-kl-mixture": {"algo": "sac-kl", "kl": "both", "kl_rule": "fixed", "kl_weight": 0.1, "behavior_components": 4},
     "bear": {"algo": "bear"},
     "cql": {"algo": "cql"},

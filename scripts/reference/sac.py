@@ -19,6 +19,10 @@ def squash(normal: Normal, u: Tensor) -> tuple[Tensor, Tensor]:
     return u.tanh(), log_prob.sum(-1, keepdim=True)
 
 
+def disagreement(q: Tensor) -> Tensor:
+    return (q - q.mean(1, keepdim=True)).abs().mean().detach()
+
+
 class SAC(Learner):
     def __init__(self, s: Settings) -> None:
         super().__init__(s)
@@ -26,6 +30,7 @@ class SAC(Learner):
         self.targets = self.new_critics("target")
         self.actor_optimizer = torch.optim.Adam(self.actor.parameters(), s["actor_rate"])
         self.critic_optimizer = torch.optim.Adam(self.critics.parameters(), s["critic_rate"])
+        self.logged_disagreement = torch.zeros(())
         rates = {
             "temperature": s["temperature_rate"],
             "kl_weight": s["kl_rate"] if s["kl"] != "off" else 0,
@@ -49,18 +54,22 @@ class SAC(Learner):
         return normal.loc + normal.scale * noise
 
     @torch.no_grad()
-    def anchor(self, observation: Tensor, critics: nn.ModuleList, price: Tensor) -> Normal:
+    def anchor(self, observation: Tensor, critics: nn.ModuleList) -> Normal:
         output, n = self.behavior(observation), self.settings["behavior_components"]
         if n > 1:
             heads, log_weights = output[:, :-n].unflatten(1, (n, -1)), output[:, -n:].log_softmax(1)
             modes = heads[..., :ACTIONS].tanh().unbind(1)
             values = torch.cat([lowest(q_values(critics, observation, mode)) for mode in modes], 1)
-            scores = (values + price * log_weights).masked_fill(log_weights.exp() < 0.03, -math.inf)
+            scores = values + 2 * self.logged_disagreement * log_weights
+            scores[log_weights.exp() < 0.03] = -math.inf
             output = heads[torch.arange(BATCH), scores.argmax(1)]
         return gaussian(output, math.log(self.settings["behavior_min_std"]))
 
     def kl(self, normal: Normal, observation: Tensor, critics: nn.ModuleList) -> Tensor:
-        return kl_divergence(normal, self.anchor(observation, critics, self.weight("kl_weight"))).sum(1, keepdim=True)
+        return kl_divergence(normal, self.anchor(observation, critics)).sum(1, keepdim=True)
+
+    def capped(self, kl: Tensor) -> Tensor:
+        return kl.clamp(max=8 * ACTIONS) if self.settings["behavior_components"] > 1 else kl
 
     def update(self, step: int, b: Batch) -> None:
         self.update_critics(b)
@@ -74,9 +83,9 @@ class SAC(Learner):
         if s["entropy_in_target"]:
             value = value - self.weight("temperature") * log_prob
         if s["kl"] == "both":
-            value = value - self.weight("kl_weight") * self.kl(normal, b.next_observation, self.targets)
+            value = value - self.weight("kl_weight") * self.capped(self.kl(normal, b.next_observation, self.targets))
         q = q_values(self.critics, b.observation, b.action)
-        loss = self.bellman_error(b, q, value)
+        loss, self.logged_disagreement = self.bellman_error(b, q, value), disagreement(q)
         if s["cql_weight"]:
             loss = loss + self.cql_penalty(b, q)
         if s["diversity"]:
@@ -117,17 +126,23 @@ class SAC(Learner):
             if s["tune_temperature"]:
                 self.duals["temperature"].raise_while(s["target_entropy"] * ACTIONS + log_prob.mean())
         if s["kl"] != "off":
-            loss = loss + self.kl_penalty(self.kl(normal, b.observation, self.critics).mean(), q)
+            loss = loss + self.kl_penalty(self.kl(normal, b.observation, self.critics), q)
         if s["mmd_weight"]:
             loss = loss + self.mmd_penalty(normal, b.observation)
         self.step_actor(self.actor, self.actor_optimizer, loss)
 
-    def kl_penalty(self, kl: Tensor, q: Tensor) -> Tensor:
-        s, weight = self.settings, self.weight("kl_weight")
+    def kl_penalty(self, each: Tensor, q: Tensor) -> Tensor:
+        s, weight, kl = self.settings, self.weight("kl_weight"), self.capped(each).mean()
         self.metrics |= {"kl": kl / ACTIONS, "kl_weight": weight}
         if s["kl_rule"] == "budget":
             self.duals["kl_weight"].raise_while(kl / ACTIONS - s["kl_budget"])
-        return weight * kl
+        if s["kl_rule"] == "steer":
+            gap = disagreement(q)
+            rise = (gap / self.logged_disagreement).log()
+            self.metrics |= {"disagreement": gap, "disagreement_rise": rise}
+            too_low = [(s["kl_caution"] * gap / weight).log(), rise - s["kl_margin"]]
+            self.duals["kl_weight"].raise_while(max(*too_low, (kl / ACTIONS / s["kl_ceiling"]).log()))
+        return weight * each.mean() + each.mean() - kl
 
     def mmd_penalty(self, normal: Normal, observation: Tensor) -> Tensor:
         def kernel(x: Tensor, y: Tensor) -> Tensor:
@@ -135,7 +150,7 @@ class SAC(Learner):
             return (-distances / (2 * self.settings["mmd_bandwidth"])).exp().mean((0, 1))
 
         x = self.draw("mmd_policy", normal, 4)
-        y = self.draw("mmd_behavior", self.anchor(observation, self.critics, torch.zeros(())), 4)
+        y = self.draw("mmd_behavior", self.anchor(observation, self.critics), 4)
         mmd = (kernel(x, x) + kernel(y, y) - 2 * kernel(x, y) + 1e-6).sqrt().mean()
         weight = self.weight("mmd_weight")
         self.metrics |= {"mmd": mmd, "mmd_weight": weight}
