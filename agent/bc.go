@@ -2,7 +2,7 @@ package agent
 
 import "sactrain/nets"
 
-func bcDefaults(c *Config) { c.ActorRate = 1e-3 }
+func bcDefaults(c *Config) { c.ActorRate, c.ActorAveraging = 1e-3, 0.002 }
 
 // buildBC is behaviour cloning: it minimises mean (π(s) − a)².
 func buildBC(p *parts) {

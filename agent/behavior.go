@@ -37,7 +37,7 @@ func (c Config) BehaviorKey() string { return fmt.Sprintf("%#v", c.forBehavior()
 func (c Config) forBehavior() Config {
 	return Config{
 		Seed: c.Seed, Hidden: c.Hidden, Activation: c.Activation, Batch: 256, BehaviorConfig: c.BehaviorConfig,
-		Options: replay.Options{History: c.History, PastActions: c.PastActions},
+		Options: replay.Options{History: c.History, PastActions: c.PastActions, RawObservations: c.RawObservations},
 	}
 }
 

@@ -13,11 +13,12 @@ import (
 
 // Options says how steps become transitions.
 type Options struct {
-	Gamma         float64 `toml:"gamma" range:"[0,1)" help:"Discount per step."`
-	History       int     `toml:"history" range:"[1,1000]" help:"Observations that the policy sees: the current one and those before it."`
-	PastActions   bool    `toml:"past_actions" help:"Show the policy the action that led to each observation too."`
-	NStep         int     `toml:"n_step" range:"[1,1000]" help:"Logged rewards to sum before bootstrapping."`
-	RewardScaling string  `toml:"reward_scaling" oneof:"centered,magnitude,return-range,none" help:"How rewards are brought to a standard size inside training."`
+	Gamma           float64 `toml:"gamma" range:"[0,1)" help:"Discount per step."`
+	History         int     `toml:"history" range:"[1,1000]" help:"Observations that the policy sees: the current one and those before it."`
+	PastActions     bool    `toml:"past_actions" help:"Show the policy the action that led to each observation too."`
+	NStep           int     `toml:"n_step" range:"[1,1000]" help:"Logged rewards to sum before bootstrapping."`
+	RawObservations bool    `toml:"raw_observations" help:"Leave observations unscaled, to match other libraries."`
+	RewardScaling   string  `toml:"reward_scaling" oneof:"centered,magnitude,return-range,none" help:"How rewards are brought to a standard size inside training."`
 }
 
 // Buffer numbers the transitions of a dataset from 0 and fills batches with them.

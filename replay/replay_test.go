@@ -151,6 +151,9 @@ func TestScalersAreFittedOnTheEpisodesServed(t *testing.T) {
 	}
 	expect(t, "observations", everything(b).Observation, -1, 1)
 	expect(t, "rewards", everything(b).Reward, 1-2e-6, 1+2e-6)
+	b, _ = New(d, Options{History: 1, NStep: 1, RawObservations: true, RewardScaling: "none"})
+	expect(t, "raw observations", everything(b).Observation, 1e6-2, 1e6+2)
+	expect(t, "raw rewards", everything(b).Reward, 1e6-2, 1e6+2)
 }
 
 func TestCenteringShiftsEveryValueByOneConstant(t *testing.T) {

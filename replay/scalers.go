@@ -47,6 +47,10 @@ func fitSpaces(data *datasets.Dataset, options Options) policy.Spaces {
 		ActionNames: data.ActionNames, ActionLow: data.ActionLow, ActionHigh: data.ActionHigh,
 		History: options.History, PastActions: options.PastActions,
 	}
+	if options.RawObservations {
+		clear(s.ObservationMean)
+		observations.deviation = slices.Repeat([]float32{1}, data.ObservationSize())
+	}
 	for _, deviation := range observations.deviation {
 		var scale float32
 		if deviation > 1/math.MaxFloat32*2 {

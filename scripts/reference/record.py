@@ -40,7 +40,7 @@ ALGORITHMS: dict[str, tuple[Callable[[Settings], Learner], Settings]] = {
     ),
     "sac-n": (SAC, {"critics": 10}),
     "edac": (SAC, {"critics": 10, "diversity": 1}),
-    "bc": (BC, {"actor_rate": 1e-3}),
+    "bc": (BC, {"actor_rate": 1e-3, "actor_averaging": 0.002}),
     "td3-bc": (TD3, {"td3_alpha": 2.5}),
     "rebrac": (
         TD3,
@@ -102,7 +102,8 @@ def record(overrides: Settings) -> dict[str, Tensor]:
 
 def main() -> None:
     torch.set_default_dtype(torch.float64)
-    tensors, settings = {}, {}
+    tensors: dict[str, Tensor] = {}
+    settings = {}
     for case, overrides in CASES.items():
         settings[case] = {"hidden": [9, 7], "batch": BATCH, "behavior_components": 1} | overrides
         tensors |= {f"{case}/{name}": value for name, value in record(settings[case]).items()}
