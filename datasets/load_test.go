@@ -270,7 +270,7 @@ func TestPublishedDiscreteDatasetIsRefused(t *testing.T) {
 	assertRefused(t, path, optionsFor(t, path), "discrete")
 }
 
-// BenchmarkLoad is run by scripts/bench_load.py.
+// BenchmarkLoad is run by scripts/bench/load.py.
 func BenchmarkLoad(b *testing.B) {
 	path := environment(b, "SACTRAIN_BENCH_DATA")
 	for b.Loop() {

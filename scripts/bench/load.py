@@ -1,6 +1,6 @@
 """Times loading against pyarrow and pandas, and reports peak memory. Needs Go, NumPy, pandas and pyarrow.
 
-    python scripts/bench_load.py [--rows 1000000] [--repeats 5] [--large] [--folder DIR]
+    python scripts/bench/load.py [--rows 1000000] [--repeats 5] [--large] [--folder DIR]
 
 A row holds 40 random float32 values (33 observations, 6 actions, a reward), an episode id and two flags.
 Each load is a new process, run in turn with its peer's; start-up and imports are not timed.
@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 OBSERVATIONS, ACTIONS = 33, 6
 ROW_BYTES = 4 * (OBSERVATIONS + ACTIONS + 1)
 ROW_GROUP = 1 << 20
