@@ -19,6 +19,8 @@ type Dataset struct {
 	NextObservations []float32
 	// Times holds each row's value of the order column (seconds, for time stamps), or is nil.
 	Times []float64
+	// LogProbs holds the logging policy's log-density of each row's action, or is nil.
+	LogProbs []float32
 
 	// Episodes are in row order and do not overlap. Rows outside them are not part of the dataset.
 	Episodes []Episode

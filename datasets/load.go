@@ -59,6 +59,7 @@ func newDataset(log *layout.Log, built *steps.Steps, arena *memory.Arena) *Datas
 		Rewards:          built.Rewards,
 		NextObservations: built.NextObservations,
 		Times:            built.Times,
+		LogProbs:         built.LogProbs,
 		Episodes:         episodes,
 		Source: Source{
 			Files:     log.Files,

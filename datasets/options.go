@@ -21,6 +21,7 @@ type Options struct {
 	Observation     []string `toml:"observation" help:"Columns that make up the observation: names, comma lists or globs."`
 	Action          []string `toml:"action" help:"Columns that make up the action: names, comma lists or globs."`
 	Reward          string   `toml:"reward" help:"Reward column, or an expression over columns."`
+	LogProb         string   `toml:"log_prob" help:"Column of the logging policy's log-density of each action, for importance sampling in eval."`
 	NextObservation []string `toml:"next_observation" help:"Columns of the next observation, or none to take it from the following row."`
 	Terminated      string   `toml:"terminated" help:"Column that is true where the task ended, or none."`
 	Truncated       string   `toml:"truncated" help:"Column that is true where an episode was cut short, or none."`
@@ -46,7 +47,7 @@ func (o Options) request() layout.Request {
 	request := layout.Request{
 		layout.Observation: o.Observation, layout.Action: o.Action, layout.NextObservation: o.NextObservation,
 		layout.Episode: o.Episode, layout.Reward: {o.Reward}, layout.Order: {o.Order},
-		layout.Terminated: {o.Terminated}, layout.Truncated: {o.Truncated},
+		layout.Terminated: {o.Terminated}, layout.Truncated: {o.Truncated}, layout.LogProb: {o.LogProb},
 	}
 	maps.DeleteFunc(request, func(_ layout.Role, names []string) bool { return strings.Join(names, "") == "" })
 	return request

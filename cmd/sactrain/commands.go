@@ -4,7 +4,7 @@ package main
 // Run() error method and a Help() string method that gives an example.
 type commands struct {
 	Train   trainCommand   `cmd:"" help:"Learn a policy from a log."`
-	Eval    evalCommand    `cmd:"" help:"Score a policy."`
+	Eval    evalCommand    `cmd:"" help:"Score or rank policies, in a simulator or on a log."`
 	Predict predictCommand `cmd:"" help:"Turn observations into a policy's actions."`
 	Export  exportCommand  `cmd:"" help:"Write a policy as an ONNX model."`
 	Data    dataCommands   `cmd:"" help:"Inspect, convert or collect logs."`
@@ -22,6 +22,7 @@ type dataCommands struct {
 func newCommands() *commands {
 	c := &commands{}
 	c.Train.Settings = newTrainFlags()
+	c.Eval.Settings = newDataFlags()
 	c.Data.Inspect.Settings = newDataFlags()
 	c.Data.Convert.Settings = newDataFlags()
 	return c

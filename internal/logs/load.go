@@ -32,9 +32,12 @@ var builtins = map[string]struct {
 	"builtin:linear-quadratic": {"linear-quadratic", Random},
 }
 
+// IsBuiltin reports whether a path names a built-in log.
+func IsBuiltin(path string) bool { return strings.HasPrefix(path, builtinPrefix) }
+
 // Load makes the log that a builtin:NAME path names, and otherwise is datasets.Load.
 func Load(paths []string, options datasets.Options) (*datasets.Dataset, error) {
-	at := slices.IndexFunc(paths, func(path string) bool { return strings.HasPrefix(path, builtinPrefix) })
+	at := slices.IndexFunc(paths, IsBuiltin)
 	if at < 0 {
 		return datasets.Load(paths, options)
 	}

@@ -22,13 +22,14 @@ const (
 	Truncated       Role = "truncated"
 	Episode         Role = "episode"
 	Order           Role = "order"
+	LogProb         Role = "log_prob"
 	Start           Role = "start"
 	Midway          Role = "midway"
 	Time            Role = "time"
 )
 
 // Roles lists every role, in the order they are assigned: a glob skips the columns of earlier roles.
-var Roles = []Role{Episode, Order, Time, Terminated, Truncated, Start, Midway, Reward, NextObservation, Action, Observation}
+var Roles = []Role{Episode, Order, Time, Terminated, Truncated, Start, Midway, LogProb, Reward, NextObservation, Action, Observation}
 
 const none = "none"
 

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	valueRoles = []layout.Role{layout.Observation, layout.Action, layout.Reward, layout.NextObservation}
+	valueRoles = []layout.Role{layout.Observation, layout.Action, layout.Reward, layout.NextObservation, layout.LogProb}
 	flagRoles  = []struct {
 		role layout.Role
 		mark byte
@@ -56,6 +56,7 @@ func (b *builder) allocate(kept, scratch *memory.Arena) (err error) {
 	}
 	b.Observations, b.Actions = b.floats[layout.Observation], b.floats[layout.Action]
 	b.Rewards, b.NextObservations = b.floats[layout.Reward], b.floats[layout.NextObservation]
+	b.LogProbs = b.floats[layout.LogProb]
 	b.order = column[float64](kept, b.Rows, b.width(b.orderRole()), &err)
 	b.marks = column[byte](scratch, b.Rows, 1, &err)
 	for _, flag := range flagRoles {

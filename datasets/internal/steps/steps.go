@@ -31,6 +31,7 @@ type Episode struct {
 // Steps is a log in episode order.
 type Steps struct {
 	Observations, Actions, Rewards, NextObservations []float32
+	LogProbs                                         []float32
 	Times                                            []float64
 	Episodes                                         []Episode
 	Low, High                                        []float32
