@@ -14,14 +14,19 @@ type Measure struct {
 }
 
 const (
-	lastNote = "The policy that training ended with: what you get without a simulator."
-	bestNote = "Each run's best checkpoint, picked by the simulator's own scores. It is optimistic, and out of reach without a simulator."
+	lastNote   = "The policy that training ended with: what you get without a simulator."
+	choiceNote = "Each run's checkpoint as chosen from the log alone, then scored in the simulator."
+	valueNote  = "The chosen checkpoint's discounted value, estimated from the log, for the runs whose estimate is trusted. Compare only at one gamma."
+	bestNote   = "Each run's best checkpoint, picked by the simulator's own scores. It is optimistic, and out of reach without a simulator."
 )
 
 // measures is the one list of scores. An entry here appears in every table and file.
 var measures = []Measure{
 	{"last", "Last policy: return", lastNote, lastReturn, sameEnvironment},
 	{"last_normalized", "Last policy: D4RL-normalised score", lastNote, normalized(lastReturn), anyDatasets},
+	{"offline", "Offline-chosen checkpoint: return", choiceNote, chosenReturn, sameEnvironment},
+	{"offline_normalized", "Offline-chosen checkpoint: D4RL-normalised score", choiceNote, normalized(chosenReturn), anyDatasets},
+	{"offline_value", "Offline-chosen checkpoint: estimated value", valueNote, chosenValue, func(*Row) bool { return false }},
 	{"best", "Best in hindsight: return", bestNote, bestReturn, sameEnvironment},
 	{"best_normalized", "Best in hindsight: D4RL-normalised score", bestNote, normalized(bestReturn), anyDatasets},
 }
@@ -41,6 +46,20 @@ func bestReturn(t *Trial) (float64, bool) {
 		return 0, false
 	}
 	return t.Best.Mean, true
+}
+
+func chosenReturn(t *Trial) (float64, bool) {
+	if t.Offline == nil || t.Offline.Mean == nil {
+		return 0, false
+	}
+	return *t.Offline.Mean, true
+}
+
+func chosenValue(t *Trial) (float64, bool) {
+	if t.Offline == nil {
+		return 0, false
+	}
+	return t.Offline.Value, t.Offline.Sound
 }
 
 func normalized(raw func(*Trial) (float64, bool)) func(*Trial) (float64, bool) {

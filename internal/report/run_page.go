@@ -20,6 +20,7 @@ type runView struct {
 	folder     run.Folder
 	settings   []settings.Assignment
 	metrics    []run.Metrics
+	evaluation run.Evaluation
 }
 
 // Runs is the page of one or more run folders, and notes on what it had to leave out.
@@ -48,6 +49,7 @@ func Runs(folders, paths []string) (page string, notes []string, err error) {
 	page, err = render("runs", map[string]any{
 		"Title": "Training report: " + strings.Join(folders, ", "), "Results": resultTable(views), "Legend": legendOf(groups),
 		"Curves": curveCharts(groups), "Runs": views, "Audits": distinctData(views), "Differing": differing, "Common": common,
+		"Verdicts": verdictTable(views),
 	})
 	return page, notes, err
 }
@@ -58,6 +60,9 @@ func readRun(folder run.Folder) (v *runView, err error) {
 		return nil, fault.Inputf("%w. Give a folder that train made; for a sweep's, use sweep report", err)
 	}
 	if v.settings, err = folder.Settings(); err != nil {
+		return nil, err
+	}
+	if v.evaluation, err = folder.Evaluation(); err != nil {
 		return nil, err
 	}
 	v.metrics, err = folder.Metrics()

@@ -50,7 +50,7 @@ func (s *Summary) page() (string, error) {
 	}
 	return render("sweep", map[string]any{
 		"Title": "Sweep: " + s.Name, "Counts": counts, "Tables": timed.tables(), "Note": intervalNote,
-		"Sections": s.sections(), "Variants": variants, "Trials": s.trialTable(strings.Clone, "%.5g"),
+		"Sections": s.sections(), "Variants": variants, "Choices": choiceTable(s.Trials), "Trials": s.trialTable(strings.Clone, "%.5g"),
 	})
 }
 

@@ -42,11 +42,12 @@ type design struct {
 	datasets []dataset
 	variants []variant
 	seeds    []int
+	offline  bool
 }
 
 const defaultSeeds = 5
 
-var sections = []string{"data", "seeds", "base", "variant", "grid", "random"}
+var sections = []string{"data", "seeds", "offline", "base", "variant", "grid", "random"}
 
 // Read expands a sweep file into trials, and checks the settings of each.
 func Read(request Request) (*Plan, error) {
@@ -78,6 +79,11 @@ func readDesign(file table, request Request) (d design, err error) {
 		return d, err
 	}
 	d.base = settings.FromTable(base, "[base]")
+	if value, given := file["offline"]; given {
+		if d.offline, given = value.(bool); !given {
+			return d, fmt.Errorf("offline is %v, but must be true or false, without quotes", value)
+		}
+	}
 	if request.Seeds > 0 {
 		file["seeds"] = request.Seeds
 	}

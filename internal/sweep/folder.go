@@ -123,6 +123,8 @@ type Outcome struct {
 	Result run.Result `json:"-"`
 	// Best is nil for a trial with no environment.
 	Best *Hindsight `json:"best_checkpoint,omitempty"`
+	// Offline is nil for a trial that was not scored offline.
+	Offline *OfflineChoice `json:"offline_checkpoint,omitempty"`
 }
 
 // Outcomes looks up a cell's trials, all on one fingerprint.
@@ -165,6 +167,7 @@ func (f Folder) outcomeOn(trial Trial, fingerprint string) Outcome {
 	best := readNote[*Hindsight](hindsightPath(folder))
 	if result, err := folder.Result(); err == nil && (result.Score == nil || best != nil) {
 		outcome.Status, outcome.Message, outcome.Result, outcome.Best = Finished, "", result, best
+		outcome.Offline = readNote[*OfflineChoice](offlinePath(folder))
 	}
 	return outcome
 }

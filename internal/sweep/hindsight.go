@@ -36,8 +36,7 @@ func scoreHindsight(ctx context.Context, job run.Job, result run.Result) error {
 		if err != nil {
 			return err
 		}
-		simulator := run.Simulator{Env: c.Env, Python: c.Python, RescaleActions: c.RescaleActions, Workers: c.Threads}
-		score, err := simulator.Score(ctx, p, c.Episodes, 0)
+		score, err := simulatorOf(c).Score(ctx, p, c.Episodes, 0)
 		if err != nil {
 			return fmt.Errorf("scoring %s failed: %w", top.Path, err)
 		}
@@ -46,6 +45,10 @@ func scoreHindsight(ctx context.Context, job run.Job, result run.Result) error {
 		}
 	}
 	return writeJSON(hindsightPath(job.Folder), best)
+}
+
+func simulatorOf(c run.Config) run.Simulator {
+	return run.Simulator{Env: c.Env, Python: c.Python, RescaleActions: c.RescaleActions, Workers: c.Threads}
 }
 
 // topCheckpoint is nil for a run with no curve.

@@ -22,6 +22,8 @@ var errTooMany = fmt.Errorf("the sweep has more than %d trials. Use fewer values
 type Plan struct {
 	Version int    `json:"version"`
 	Name    string `json:"name"`
+	// Offline has every checkpoint judged on the log it was trained on.
+	Offline bool `json:"offline,omitempty"`
 	// Cells are in the order of the datasets and, within each, of the variants, the base first.
 	Cells []Cell `json:"cells"`
 }
@@ -50,7 +52,7 @@ func (d design) plan(overrides []settings.Assignment) (*Plan, error) {
 	if err := d.check(); err != nil {
 		return nil, err
 	}
-	plan := &Plan{Version: formatVersion}
+	plan := &Plan{Version: formatVersion, Offline: d.offline}
 	for _, data := range d.datasets {
 		for _, v := range d.variants {
 			if !v.runsOn(data) {

@@ -129,7 +129,7 @@ func (r *runner) attempt(ctx context.Context, it *item, threads int) error {
 		return run.ErrBusy
 	}
 	defer func() { _ = lock.Unlock() }()
-	if status := r.folder.outcomeOn(it.Trial, source.fingerprint).Status; status == Finished || status == Diverged {
+	if o := r.folder.outcomeOn(it.Trial, source.fingerprint); o.Status == Diverged || o.Status == Finished && (!it.offline || o.Offline != nil) {
 		r.count(it, &r.tally.Skipped, "", nil)
 		return nil
 	}
@@ -138,6 +138,9 @@ func (r *runner) attempt(ctx context.Context, it *item, threads int) error {
 	result, err := run.Train(ctx, job)
 	if err == nil {
 		err = scoreHindsight(ctx, job, result)
+	}
+	if err == nil && it.offline {
+		err = scoreOffline(ctx, job, source.fingerprint)
 	}
 	if err != nil && (ctx.Err() != nil || errors.Is(err, run.ErrBusy)) {
 		return err

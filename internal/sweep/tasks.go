@@ -19,7 +19,8 @@ import (
 type Task struct {
 	Cell *Cell
 	Trial
-	config run.Config
+	config  run.Config
+	offline bool
 }
 
 func (t Task) String() string {
@@ -61,7 +62,7 @@ func (p *Plan) Tasks(shard Shard) ([]Task, error) {
 		for _, trial := range cell.Trials {
 			if id := [2]string{cell.Source, trial.Key}; !seen[id] {
 				config.Seed, seen[id] = trial.Seed, true
-				tasks = append(tasks, Task{cell, trial, config})
+				tasks = append(tasks, Task{cell, trial, config, p.Offline})
 			}
 		}
 	}
