@@ -54,7 +54,7 @@ func Defaults(algo string) (Config, error) {
 		Batch: 256, ActorRate: 3e-4, CriticRate: 3e-4, Polyak: 0.005, ActorAveraging: 1,
 		SACConfig: SACConfig{
 			Temperature: 1, TuneTemperature: true, TargetEntropy: -1, TemperatureRate: 3e-4, EntropyInTarget: true,
-			KL: "off", KLRule: "steer", KLWeight: 1, KLBudget: 0.02, KLCaution: 2.2, KLMargin: 0.1, KLCeiling: 2, KLRate: 1e-3,
+			KL: "off", KLRule: "steer", KLWeight: 1, KLBudget: 0.02, KLCaution: 2.2, KLMargin: 0.1, KLCeiling: 2, KLRate: 0.01,
 			MMDBudget: 0.05, MMDBandwidth: 20, CQLSamples: 10,
 		},
 		BehaviorConfig: BehaviorConfig{BehaviorSteps: 20_000, BehaviorRate: 1e-3, BehaviorComponents: 8, BehaviorMinStd: 0.02},

@@ -23,7 +23,7 @@ SHARED: Settings = {
     **{"activation": "relu", "critics": 2, "critic_layer_norm": False, "gradient_clip": 0, "polyak": 0.005},
     **{"actor_rate": 3e-4, "critic_rate": 3e-4, "actor_averaging": 1},
     **{"temperature": 1, "tune_temperature": True, "target_entropy": -1, "temperature_rate": 3e-4},
-    **{"entropy_in_target": True, "kl": "off", "kl_weight": 1, "kl_budget": 0.02, "kl_rate": 1e-3},
+    **{"entropy_in_target": True, "kl": "off", "kl_weight": 1, "kl_budget": 0.02, "kl_rate": 0.01},
     **{"behavior_min_std": 0.02, "mmd_weight": 0, "cql_weight": 0, "cql_budget": 0, "diversity": 0},
 }
 ALGORITHMS: dict[str, tuple[Callable[[Settings], Learner], Settings]] = {
