@@ -39,8 +39,8 @@ func architecture(inputs, outputs int) nets.Architecture {
 	return nets.Architecture{Sizes: []int{inputs, width, width, outputs}, Activation: policy.ReLU, LayerNorm: true}
 }
 
-// outputUnit gives the network outputs of about ±3.
-func (p *problem) outputUnit() float64 { return p.unit / 4 }
+// outputUnit gives the network outputs of about ±3, and keeps a rare large reward within its reach.
+func (p *problem) outputUnit() float64 { return max(p.unit/4, p.spike/10) }
 
 func (p *problem) function(network *nets.MLP) function {
 	return func(x nets.Node) nets.Node { return nets.Affine(network.Apply(x), p.outputUnit(), p.offset) }

@@ -23,6 +23,8 @@ const (
 	// The interval misses on each side 5% of the time. A verdict asks for more, since people act on it.
 	intervalLevel = 0.95
 	verdictLevel  = 0.99
+	// sharedError allows for the bias that all refits have in common, as a share of the values' scale.
+	sharedError = 0.02
 
 	leastEpisodes = 20
 	mostOutside   = 0.1
@@ -135,14 +137,15 @@ func (f *footing) compare(fitted *solution, outside float64) Result {
 		Value: fitted.value(), Behavior: f.logger.value(), Gamma: f.log.gamma, Starts: len(f.log.starts),
 		Backups: fitted.backups, Outside: outside, Verdict: CannotTell, Reasons: f.doubts(fitted, outside),
 	}
-	half := margin(intervalLevel, fitted.starts, fitted)
+	floor := sharedError * fitted.problem.unit
+	half := margin(intervalLevel, fitted.starts, fitted) + floor
 	r.Low, r.High = r.Value-half, r.Value+half
 	half = margin(intervalLevel, f.logger.starts, f.logger)
 	r.BehaviorLow, r.BehaviorHigh = r.Behavior-half, r.Behavior+half
 
 	// Both values are of the same starts, so most of the luck in those cancels.
 	gains := floats.SubTo(make([]float64, r.Starts), fitted.starts, f.logger.starts)
-	gain, needed := r.Value-r.Behavior, margin(verdictLevel, gains, fitted, f.logger)+resolution*fitted.problem.unit
+	gain, needed := r.Value-r.Behavior, margin(verdictLevel, gains, fitted, f.logger)+floor
 	switch r.Sound = len(r.Reasons) == 0; {
 	case !r.Sound:
 	case gain > needed:

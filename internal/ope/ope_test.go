@@ -146,7 +146,7 @@ func TestEveryEpisodeGivesOneStartWhateverItsLength(t *testing.T) {
 		t.Errorf("there are %d starts, and held out is %t; want 3 and false", r.Starts, r.Diagnostics.HeldOut)
 	}
 	// An average over rows would be near 2.
-	wantNear(t, "the value", r.Value, (6+4+2)/3.0, 0.4)
+	wantNear(t, "the value", r.Value, (6+4+2)/3.0, 0.04)
 	wantVerdict(t, r, CannotTell, "too few episodes")
 }
 

@@ -2,6 +2,7 @@ package ope
 
 import (
 	"math"
+	"slices"
 
 	"sactrain/nets"
 )
@@ -24,6 +25,8 @@ type problem struct {
 	// f is typically within a unit of offset. No return is outside lowest to highest.
 	offset, unit    float64
 	lowest, highest float64
+	// spike is the furthest that one reward lies from the usual one. Sums of rewards leave it 0.
+	spike float64
 }
 
 // function applies a fitted network, in logged reward units.
@@ -39,6 +42,8 @@ func (l *log) policyProblem(chosen actions) *problem {
 		return f(nets.Concat(b.observation, b.column(chosen.now)))
 	}
 	p.fitScale()
+	usual := p.offset * (1 - l.gamma)
+	p.spike = max(float64(slices.Max(l.rewards))-usual, usual-float64(slices.Min(l.rewards)))
 	// The policy may never reach the terminals that shorten the log's horizon.
 	p.horizon = 1 / (1 - l.gamma)
 	p.updates = roundUpdates(max(l.len()/16, int(30*min(p.horizon, longestHorizon))))
