@@ -36,6 +36,7 @@ func linearValue(data *datasets.Dataset, gamma float64, gain [2]float64, varianc
 }
 
 func TestLinearQuadraticValueIsWithinFivePercent(t *testing.T) {
+	t.Parallel()
 	const gamma = 0.95
 	env, gain := must(envs.Open(t.Context(), "linear-quadratic", "")), [2]float64{-0.1, -0.6}
 	data := must(logs.Collect(t.Context(), env, logs.Random(env.Spec()), 1000, 0))

@@ -94,6 +94,7 @@ func wantVerdict(t *testing.T, r Result, verdict Verdict, reason string) {
 }
 
 func TestTimeOutsBootstrapOnBothSides(t *testing.T) {
+	t.Parallel()
 	data := oneState.log(times(30, 5)...)
 	r := evaluate(t, data, constant(data, 0.3), Options{Gamma: 0.9})
 	wantNear(t, "the value", r.Value, 10, 0.01)
@@ -102,6 +103,7 @@ func TestTimeOutsBootstrapOnBothSides(t *testing.T) {
 }
 
 func TestTerminalsDoNotBootstrap(t *testing.T) {
+	t.Parallel()
 	data := toy{logger: uniform, step: func(state, _ float32) (float32, float32) { return state + 1, 1 }}.log(times(30, 5)...)
 	data.NextObservations = nil
 	for i := range data.Episodes {
@@ -114,6 +116,7 @@ func TestTerminalsDoNotBootstrap(t *testing.T) {
 }
 
 func TestAlternatingStatesWithOppositeBestActions(t *testing.T) {
+	t.Parallel()
 	data := alternating.log(times(100, 10)...)
 	judge := must(NewJudge(data, Options{Gamma: 0.9}))
 	for action, verdict := range map[float64]Verdict{0.8: Better, -0.8: Worse} {
@@ -126,6 +129,7 @@ func TestAlternatingStatesWithOppositeBestActions(t *testing.T) {
 }
 
 func TestPolicySeesItsHistory(t *testing.T) {
+	t.Parallel()
 	data := alternating.log(times(100, 10)...)
 	// It acts on the state before, which at the start is the first state: right once, then always wrong.
 	r := evaluate(t, data, linear(data, 2, []float32{atanh(0.8), 0}, 0), Options{Gamma: 0.9})
@@ -133,6 +137,7 @@ func TestPolicySeesItsHistory(t *testing.T) {
 }
 
 func TestEveryEpisodeGivesOneStartWhateverItsLength(t *testing.T) {
+	t.Parallel()
 	data := toy{logger: func(*rand.Rand) float32 { return 0 }, step: oneState.step}.log(3, 17, 2000, 50)
 	data.Episodes[3].Midway = true
 	for i, e := range data.Episodes {
@@ -151,6 +156,7 @@ func TestEveryEpisodeGivesOneStartWhateverItsLength(t *testing.T) {
 }
 
 func TestActionsOutsideTheSupportGetNoVerdict(t *testing.T) {
+	t.Parallel()
 	for name, logger := range map[string]func(*rand.Rand) float32{
 		"beyond":  func(r *rand.Rand) float32 { return -0.5 + uniform(r)/10 },
 		"between": func(r *rand.Rand) float32 { return []float32{-0.9, -0.9, 0.9}[r.IntN(3)] + uniform(r)/20 },
@@ -165,16 +171,19 @@ func TestActionsOutsideTheSupportGetNoVerdict(t *testing.T) {
 }
 
 func TestValueBeyondTheLoggedStatesGetsNoVerdict(t *testing.T) {
+	t.Parallel()
 	data := toy{logger: uniform, step: func(clock, action float32) (float32, float32) { return clock + 1, action }}.log(times(30, 3)...)
 	wantVerdict(t, evaluate(t, data, constant(data, 0.8), Options{Gamma: 0.8}), CannotTell, `cut off where "state" is outside`)
 }
 
 func TestColumnThatTheNetworksIgnoreGetsNoVerdict(t *testing.T) {
+	t.Parallel()
 	p := constant(oneState.log(5), 0.8)
 	wantVerdict(t, evaluate(t, alternating.log(times(30, 4)...), p, Options{Gamma: 0.5}), CannotTell, `"state" never varied`)
 }
 
 func TestMovingOrImpossibleValueHasNotConverged(t *testing.T) {
+	t.Parallel()
 	p := &problem{horizon: 100, unit: 10, lowest: 0, highest: 100}
 	steady := []float64{50, 50.01, 49.99}
 	for name, c := range map[string]struct {
@@ -194,6 +203,7 @@ func TestMovingOrImpossibleValueHasNotConverged(t *testing.T) {
 }
 
 func TestHeldOutEpisodesAreDiagnosedButNotFitted(t *testing.T) {
+	t.Parallel()
 	data := paysAction.log(times(40, 20)...)
 	held := *data
 	held.Episodes = data.Episodes[30:]
@@ -210,6 +220,7 @@ func TestHeldOutEpisodesAreDiagnosedButNotFitted(t *testing.T) {
 }
 
 func TestLoggedReturnsDoNotCrossRowsThatDoNotFollow(t *testing.T) {
+	t.Parallel()
 	data := toy{logger: uniform, step: func(_, _ float32) (float32, float32) { return 0, 1 }}.log(times(30, 4)...)
 	for row := range data.Rewards {
 		if row%2 == 1 { // a step of another unit, which stays in its own state and earns nothing
@@ -220,6 +231,7 @@ func TestLoggedReturnsDoNotCrossRowsThatDoNotFollow(t *testing.T) {
 }
 
 func TestImportanceSamplingEstimatesTheSampledPolicy(t *testing.T) {
+	t.Parallel()
 	const mean, deviation, radius = 0.4, 0.7, 5
 	data := paysAction.log(times(1500, 3)...)
 	data.ActionLow, data.ActionHigh = []float32{-radius}, []float32{radius}
@@ -237,11 +249,12 @@ func TestImportanceSamplingEstimatesTheSampledPolicy(t *testing.T) {
 	wantNear(t, "the deterministic value", r.Value, 2*math.Tanh(mean), 0.02)
 	wantNear(t, "importance sampling", r.Stochastic.ImportanceSampling, 2*reward, 0.05)
 	wantNear(t, "doubly robust", r.Stochastic.DoublyRobust, 2*reward, 0.05)
-	want := 1500 * (1/squared + 0.5/square(squared) + 0.25/math.Pow(squared, 3)) / 1.75
+	want := 1500 * (1/squared + 0.5/square(squared) + 0.25/(squared*square(squared))) / 1.75
 	wantNear(t, "the effective sample", r.Stochastic.EffectiveEpisodes, want, 0.05*want)
 }
 
 func TestEndedEpisodesKeepTheirWeight(t *testing.T) {
+	t.Parallel()
 	l := &log{starts: []run{{first: 0, end: 1}, {first: 1, end: 3}}}
 	var got []float64
 	l.eachStep([]float64{math.Log(3), 0, math.Log(2)}, func(_ int, live []run, weights []float64, effective float64) {
@@ -253,6 +266,7 @@ func TestEndedEpisodesKeepTheirWeight(t *testing.T) {
 }
 
 func TestResultIsTheSameOnAnyNumberOfThreads(t *testing.T) {
+	t.Parallel()
 	data := paysAction.log(times(20, 5)...)
 	one, three := evaluate(t, data, constant(data, 0.5), Options{Gamma: 0.5, Threads: 1}), evaluate(t, data, constant(data, 0.5), Options{Gamma: 0.5, Threads: 3})
 	if !reflect.DeepEqual(one, three) {
@@ -261,6 +275,7 @@ func TestResultIsTheSameOnAnyNumberOfThreads(t *testing.T) {
 }
 
 func TestUnusableInputIsRefused(t *testing.T) {
+	t.Parallel()
 	for want, spoil := range map[string]func(*datasets.Dataset, *Options){
 		"gamma is 1":     func(_ *datasets.Dataset, o *Options) { o.Gamma = 1 },
 		"true start":     func(d *datasets.Dataset, _ *Options) { d.Episodes[0].Midway = true },
@@ -281,6 +296,7 @@ func TestUnusableInputIsRefused(t *testing.T) {
 }
 
 func TestCancellingStopsTheFit(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	data := oneState.log(5)
@@ -290,6 +306,7 @@ func TestCancellingStopsTheFit(t *testing.T) {
 }
 
 func TestUntrustedEstimatesRankLast(t *testing.T) {
+	t.Parallel()
 	want := []Result{{Sound: true, Value: 2, Outside: 0.05}, {Sound: true, Value: 1}, {Value: 5, Outside: 0.2}, {Value: 9, Outside: 0.9}}
 	got := []Result{want[3], want[1], want[2], want[0]}
 	if slices.SortFunc(got, Compare); !reflect.DeepEqual(got, want) {
