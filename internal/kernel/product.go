@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"bytes"
+	"math"
+	"unsafe"
+)
 
 // tileFunc computes width columns of the listed rows of C. For each row i,
 // c[i] = max(floor, start[i] + a[i]·b), zeroed where a non-empty gate[i] is not positive.
@@ -26,9 +30,10 @@ const (
 )
 
 var (
-	noFloor  = float32(math.Inf(-1))
-	zeros    [64]float32
-	everyRow = func() (rows [rowBlock]int32) {
+	noFloor   = float32(math.Inf(-1))
+	zeros     [64]float32
+	zeroBytes [1024]byte
+	everyRow  = func() (rows [rowBlock]int32) {
 		for i := range rows {
 			rows[i] = int32(i)
 		}
@@ -144,17 +149,13 @@ func liveRows(live []int32, a, c Matrix) []int32 {
 	return live
 }
 
+// allZero compares bytes, which the runtime does with vectors. Missing a −0 only costs time.
 func allZero(row []float32) bool {
-	// Eight at a time, since a branch on each value of a half-zero row is unpredictable.
-	var bits uint32
-	for ; len(row) >= 8 && bits<<1 == 0; row = row[8:] {
-		bits = math.Float32bits(row[0]) | math.Float32bits(row[1]) | math.Float32bits(row[2]) | math.Float32bits(row[3]) |
-			math.Float32bits(row[4]) | math.Float32bits(row[5]) | math.Float32bits(row[6]) | math.Float32bits(row[7])
+	raw := unsafe.Slice((*byte)(unsafe.Pointer(&row[0])), 4*len(row))
+	for len(raw) > len(zeroBytes) && bytes.Equal(raw[:len(zeroBytes)], zeroBytes[:]) {
+		raw = raw[len(zeroBytes):]
 	}
-	for i := 0; i < len(row) && bits<<1 == 0; i++ {
-		bits = math.Float32bits(row[i])
-	}
-	return bits<<1 == 0
+	return bytes.HasPrefix(zeroBytes[:], raw)
 }
 
 func floorFor(relu bool) float32 {

@@ -25,7 +25,7 @@ type (
 
 // Loop holds the settings of the run itself.
 type Loop struct {
-	Steps   int `toml:"steps" range:"[0,1e12]" help:"Updates to make. 0 takes half the number of transitions, within 10,000 to 500,000."`
+	Steps   int `toml:"steps" range:"[0,1e12]" help:"Updates to make. 0 takes a third of the number of transitions, within 10,000 to 500,000."`
 	Threads int `toml:"threads" range:"[0,4096]" help:"Threads to use; 0 for all cores. The result is the same for any number."`
 
 	DataFraction float64 `toml:"data_fraction" range:"(0,1]" help:"Share of the episodes to use."`
@@ -67,7 +67,7 @@ func Resolve(assignments []settings.Assignment) (Config, error) {
 // withSteps fills in the default length of a run on this many transitions.
 func (c Config) withSteps(transitions int) Config {
 	if c.Steps == 0 {
-		c.Steps = min(max(transitions/2/1000*1000, 10_000), 500_000)
+		c.Steps = min(max(transitions/3/1000*1000, 10_000), 500_000)
 	}
 	return c
 }
