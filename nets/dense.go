@@ -34,25 +34,25 @@ func dense(x, weights, bias Node, relu bool) Node {
 				gradient = gate(gradient, y)
 			}
 			toInput := inputGradient{gradient: gradient, weights: weights, hi: x.Shape.Cols, pair: pair}
-			return []Node{toInput.node(), weightGradient(x, gradient, pair), sumRows(gradient, nil)}[:len(inputs)]
+			return []Node{toInput.node(), weightGradient(x, gradient, pair), sumDown(gradient)}[:len(inputs)]
 		},
 	}, slices.Concat(inputs, helpers)...)
 }
 
-// weightGradient is xᵀ·gradient.
+// weightGradient is xᵀ·gradient. Each value sums the whole batch in order, whichever thread has it.
 func weightGradient(x, gradient Node, pair bool) Node {
 	shape := plan.Shape{Rows: x.Shape.Cols, Cols: gradient.Shape.Cols}
 	if pair {
 		x, gradient = pairDown(x), pairDown(gradient)
 	}
-	return overRows("weightGradient", shape, func(c *plan.Call, lo, hi int) {
-		x, gradient := c.In[0].Slice(lo, hi), c.In[1].Slice(lo, hi)
+	return plan.Apply(plan.Op{Name: "weightGradient", Shape: shape, Run: func(c *plan.Call) {
+		x, gradient := c.In[0], c.In[1]
 		if pair {
 			x, gradient = asPairedRows(x), asPairedRows(gradient)
 		}
 		product := kernel.Product{C: c.Out, A: x.T().Slice(c.First, c.First+c.Out.Rows), B: gradient, Paired: pair}
 		product.Run()
-	}, nil, x, gradient)
+	}}, x, gradient)
 }
 
 // inputGradient is columns lo up to hi of gradient·weightsᵀ, zeroed where a non-nil gate is not positive.

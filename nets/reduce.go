@@ -1,8 +1,6 @@
 package nets
 
 import (
-	"fmt"
-
 	"sactrain/internal/kernel"
 	"sactrain/internal/plan"
 )
@@ -28,37 +26,12 @@ func SumAcross(x Node) Node {
 // MeanAcross is the mean of each row.
 func MeanAcross(x Node) Node { return Scale(SumAcross(x), 1/float64(x.Shape.Cols)) }
 
-// overRows is a sum over the rows of its inputs, of which run takes those from lo up to hi. Each half
-// of a batch is summed where it was made, unless the sum has a gradient or its two results would outweigh
-// the inputs. The order of the sum depends on the shapes alone, and never on the threads.
-func overRows(name string, shape plan.Shape, run func(c *plan.Call, lo, hi int), back gradients, inputs ...Node) Node {
-	rows, width := inputs[0].Shape.Rows, 0
-	for _, input := range inputs {
-		width += input.Shape.Cols
-	}
-	part := func(half, lo, hi int) Node {
-		return plan.Apply(plan.Op{
-			Name: fmt.Sprint(name, half), Shape: shape, Half: half, Gradient: back, Run: func(c *plan.Call) { run(c, lo, hi) },
-		}, inputs...)
-	}
-	middle := plan.Middle(rows)
-	if back != nil || middle == rows || rows*width < shape.Rows*shape.Cols {
-		return part(0, 0, rows)
-	}
-	return Add(part(1, 0, middle), part(2, middle, rows))
-}
-
-// sumRows is the sum of each column, as the product of a row of ones and x.
-func sumRows(x Node, back gradients) Node {
-	return overRows(fmt.Sprint("sumRows ", back != nil), plan.Shape{Rows: 1, Cols: x.Shape.Cols}, func(c *plan.Call, lo, hi int) {
-		product := kernel.Product{C: c.Out, A: kernel.Matrix{Data: one, Rows: 1, Cols: hi - lo}, B: c.In[0].Slice(lo, hi)}
-		product.Run()
-	}, back, x)
-}
-
-// sumDown is sumRows with a gradient, for use in a loss.
+// sumDown is the sum of each column, as the product of a row of ones and x.
 func sumDown(x Node) Node {
-	return sumRows(x, func(_ []Node, _, gradient Node) []Node { return []Node{broadcast(gradient, x.Shape)} })
+	return linear("sumDown", x, plan.Shape{Rows: 1, Cols: x.Shape.Cols}, func(c *plan.Call) {
+		product := kernel.Product{C: c.Out, A: kernel.Matrix{Data: one, Rows: 1, Cols: x.Shape.Rows}, B: c.In[0]}
+		product.Run()
+	}, func(gradient Node) Node { return broadcast(gradient, x.Shape) })
 }
 
 // Sum is the 1×1 sum of all of x.

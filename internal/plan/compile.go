@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"slices"
-
 	"sactrain/internal/kernel"
 )
 
@@ -65,16 +63,14 @@ func (m *Machine) Compile(g *Graph, feeds ...Feed) *Plan {
 	}
 	for i := range s.stages() {
 		batched, others := s.chains(i)
-		// groups is indexed by Op.Half.
-		var groups [3][]*task
+		var tasks []*task
 		if len(batched)+len(feeds) > 0 {
-			groups[0] = m.splitBatch(batched, values, feeds)
+			tasks = m.splitBatch(batched, values, feeds)
 		}
 		for _, chain := range others {
-			half := chain[0].Op.Half
-			groups[half] = append(groups[half], splitRows(chain, values)...)
+			tasks = append(tasks, splitRows(chain, values)...)
 		}
-		p.stages = append(p.stages, newStage(m.workers.count, groups[0], slices.Concat(groups[1], groups[2])))
+		p.stages = append(p.stages, newStage(tasks, m.workers.count))
 		feeds = nil
 	}
 	return p
@@ -83,8 +79,10 @@ func (m *Machine) Compile(g *Graph, feeds ...Feed) *Plan {
 func (m *Machine) splitBatch(chain []*Node, values map[*Node]kernel.Matrix, feeds []Feed) []*task {
 	threads := max(1, min(m.workers.count, m.batch/fewestSamples))
 	tasks := make([]*task, threads*ceilDiv(m.batch, threads*blockSamples))
+	// Edges are even, so that no pair of bfloat16 rows is split.
+	edge := func(i int) int { return min(2*ceilDiv(m.batch*i, 2*len(tasks)), m.batch) }
 	for i := range tasks {
-		lo, hi := edge(m.batch, i, len(tasks)), edge(m.batch, i+1, len(tasks))
+		lo, hi := edge(i), edge(i+1)
 		tasks[i] = newTask(chain, values, lo, hi, m.batch)
 		for j := len(feeds) - 1; j >= 0; j-- {
 			tasks[i].calls = append([]func(){func() { feeds[j](lo, hi) }}, tasks[i].calls...)

@@ -28,9 +28,6 @@ type Op struct {
 	Refresh func(dst, source kernel.Matrix, lo, hi int)
 	// Whole has every input passed in full. Otherwise only those that do not line up with the result are.
 	Whole bool
-	// Half is 1 or 2 for an op that reads only that half of a batch. It runs on the threads that made
-	// those rows, since a line that another core has read is slow to write again.
-	Half int
 	// Kind tells ops that fuse with this one what it is.
 	Kind any
 }
@@ -50,12 +47,6 @@ type Call struct {
 func (n *Node) linesUp(input *Node) bool {
 	return !n.Op.Whole && n.Shape.Batched == input.Shape.Batched && (n.Shape.Batched || n.Shape.Rows == input.Shape.Rows)
 }
-
-// Middle is the row at which a batch's second half starts.
-func Middle(rows int) int { return edge(rows, 1, 2) }
-
-// edge is where part i of n starts. It is even, so that no pair of bfloat16 rows is split.
-func edge(rows, i, n int) int { return min(2*ceilDiv(rows*i, 2*n), rows) }
 
 // IsSum is the Kind of Sum.
 type IsSum struct{}

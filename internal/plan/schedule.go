@@ -63,7 +63,7 @@ func (s *schedule) add(n *Node) {
 	for _, input := range n.Inputs {
 		v := input.stored()
 		if v == nil {
-			this.after = append(this.after, link{s.steps[input], n.linesUp(input) && input.Op.Half == 0})
+			this.after = append(this.after, link{s.steps[input], n.linesUp(input)})
 			continue
 		}
 		linesUp := n.linesUp(input) && input.Op == nil

@@ -29,19 +29,16 @@ type stage struct {
 	pending atomic.Int64
 }
 
-// newStage deals each list of tasks to the threads in order, in shares of equal cost.
-func newStage(threads int, lists ...[]*task) *stage {
-	shares := make([][]*task, threads)
-	for _, tasks := range lists {
-		total, before := 0, 0
-		for _, t := range tasks {
-			total += t.cost
-		}
-		for _, t := range tasks {
-			owner := (before + t.cost/2) * threads / total
-			shares[owner] = append(shares[owner], t)
-			before += t.cost
-		}
+func newStage(tasks []*task, threads int) *stage {
+	total := 0
+	for _, t := range tasks {
+		total += t.cost
+	}
+	shares, before := make([][]*task, threads), 0
+	for _, t := range tasks {
+		owner := (before + t.cost/2) * threads / total
+		shares[owner] = append(shares[owner], t)
+		before += t.cost
 	}
 	s := &stage{queues: make([][]*task, threads)}
 	for thread := range threads {
