@@ -25,7 +25,7 @@ func toGonum(m Matrix) *mat.Dense {
 // randomProduct draws a product of odd sizes, with some mix of the options.
 func randomProduct(random *rand.Rand) Product {
 	pick := func(extra ...int) int {
-		sizes := append(extra, oddSizes...)
+		sizes := slices.Concat(extra, oddSizes)
 		return sizes[random.IntN(len(sizes))]
 	}
 	rows, depth, cols := pick(rowBlock+5), pick(depthBlock+3), pick(1, 1, 1)

@@ -17,11 +17,11 @@ type Config struct {
 	Reading
 }
 
-// Learning and Reading name the embedded groups, whose types would otherwise clash.
-type (
-	Learning = agent.Config
-	Reading  = datasets.Options
-)
+// Learning is the settings that change what is learned.
+type Learning = agent.Config
+
+// Reading is the settings that say how to read the data.
+type Reading = datasets.Options
 
 // Loop holds the settings of the run itself.
 type Loop struct {

@@ -78,7 +78,7 @@ func (t *trainer) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if t.buffer, err = replay.New(train, t.Config.Learning.Options); err != nil {
+	if t.buffer, err = replay.New(train, t.Config.Options); err != nil {
 		return fault.Input(err)
 	}
 	if err := t.Config.CheckFor(t.buffer); err != nil {
