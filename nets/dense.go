@@ -20,7 +20,7 @@ func dense(x, weights, bias Node, relu bool) Node {
 	return plan.Apply(plan.Op{
 		Name: fmt.Sprint("dense ", relu), Shape: withCols(x.Shape, weights.Shape.Cols), Helpers: len(helpers),
 		Run: func(c *plan.Call) {
-			product := kernel.Product{C: c.Out, A: c.In[0], B: c.In[1], ReLU: relu, Paired: pair}
+			product := kernel.Product{C: c.Out, A: c.In[0], B: c.In[1], ReLU: relu, Work: c.Work, Paired: pair}
 			if pair {
 				product.A, product.B = c.In[len(inputs)], asPairedRows(c.In[len(inputs)+1])
 			}
@@ -50,7 +50,7 @@ func weightGradient(x, gradient Node, pair bool) Node {
 		if pair {
 			x, gradient = asPairedRows(x), asPairedRows(gradient)
 		}
-		product := kernel.Product{C: c.Out, A: x.T().Slice(c.First, c.First+c.Out.Rows), B: gradient, Paired: pair}
+		product := kernel.Product{C: c.Out, A: x.T().Slice(c.First, c.First+c.Out.Rows), B: gradient, Work: c.Work, Paired: pair}
 		product.Run()
 	}}, x, gradient)
 }
@@ -74,7 +74,7 @@ func (d inputGradient) node() Node {
 	return plan.Apply(plan.Op{
 		Name: fmt.Sprint("inputGradient ", d.lo), Shape: withCols(d.gradient.Shape, d.hi-d.lo), Kind: d,
 		Run: func(c *plan.Call) {
-			product := kernel.Product{C: c.Out, A: c.In[0], B: c.In[1].Columns(d.lo, d.hi), Live: c.Scratch, Paired: d.pair}
+			product := kernel.Product{C: c.Out, A: c.In[0], B: c.In[1].Columns(d.lo, d.hi), Work: c.Work, EmptyRows: true, Paired: d.pair}
 			if d.gate != nil {
 				product.Gate = c.In[2].Data
 			}

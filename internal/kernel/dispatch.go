@@ -25,6 +25,7 @@ type (
 type instructionSet struct {
 	name                              string
 	panels                            []panel
+	sparse                            *sparseSet
 	exp, log, tanh, logTanhSlope, elu unaryFunc
 	add, sub, mul, div, gate          binaryFunc
 

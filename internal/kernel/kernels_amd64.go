@@ -68,6 +68,26 @@ func normalizeAVX512(dst []float32, x []float32, width int, perValue float32, fl
 
 func normalizeGradientAVX512(dst []float32, x []float32, gradient []float32, width int, perValue float32)
 
+func nonzeroAVX512(masks []uint64, a []float32, aStride int, depth int)
+
+func sparse128AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse144AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse160AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse176AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse192AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse208AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse224AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse240AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse256AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
 func tile6x16AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, cStride int, aStride int, aStep int, bStride int, startStride int, depth int, width int, floor float32)
 
 func tile4x16AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, cStride int, aStride int, aStep int, bStride int, startStride int, depth int, width int, floor float32)
@@ -117,6 +137,18 @@ func adamAVX2(weights []float32, mean []float32, square []float32, gradient []fl
 func normalizeAVX2(dst []float32, x []float32, width int, perValue float32, floor float32)
 
 func normalizeGradientAVX2(dst []float32, x []float32, gradient []float32, width int, perValue float32)
+
+func nonzeroAVX2(masks []uint64, a []float32, aStride int, depth int)
+
+func sparse64AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse72AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse80AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse88AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+
+func sparse96AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
 
 func transposeAVX(dst []float32, x []float32, dstStride int, xStride int, blocks int)
 
@@ -181,7 +213,13 @@ var avx512 = instructionSet{
 	adam:              adamAVX512,
 	normalize:         normalizeAVX512,
 	normalizeGradient: normalizeGradientAVX512,
-	transpose:         transposeAVX,
+	sparse: &sparseSet{
+		lanes:   16,
+		fewest:  8,
+		nonzero: nonzeroAVX512,
+		tiles:   []sparseFunc{sparse128AVX512, sparse144AVX512, sparse160AVX512, sparse176AVX512, sparse192AVX512, sparse208AVX512, sparse224AVX512, sparse240AVX512, sparse256AVX512},
+	},
+	transpose: transposeAVX,
 }
 
 var avx2 = instructionSet{
@@ -207,7 +245,13 @@ var avx2 = instructionSet{
 	adam:              adamAVX2,
 	normalize:         normalizeAVX2,
 	normalizeGradient: normalizeGradientAVX2,
-	transpose:         transposeAVX,
+	sparse: &sparseSet{
+		lanes:   8,
+		fewest:  8,
+		nonzero: nonzeroAVX2,
+		tiles:   []sparseFunc{sparse64AVX2, sparse72AVX2, sparse80AVX2, sparse88AVX2, sparse96AVX2},
+	},
+	transpose: transposeAVX,
 }
 
 var avx512BF16 = bfloatSet{

@@ -3997,13 +3997,1305 @@ skip108:
 	VZEROUPPER
 	RET
 
+// func nonzeroAVX512(masks []uint64, a []float32, aStride int, depth int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·nonzeroAVX512(SB), NOSPLIT, $0-64
+	MOVQ         masks_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         aStride+48(FP), DX
+	VBROADCASTSS bits00000000<>+0(SB), Z0
+	MOVQ         depth+56(FP), BX
+	MOVQ         BX, SI
+	ANDQ         $-16, SI
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVW        DI, K1
+	MOVQ         masks_len+8(FP), DI
+
+again109:
+	XORQ  R8, R8
+	XORQ  R9, R9
+	TESTQ SI, SI
+	JZ    skip111
+
+again110:
+	VMOVUPS (CX)(R9*4), Z1
+	VCMPPS  $0x04, Z0, Z1, K2
+	KMOVW   K2, R10
+	SHLXQ   R9, R10, R10
+	ORQ     R10, R8
+	ADDQ    $+16, R9
+	CMPQ    R9, SI
+	JLT     again110
+
+skip111:
+	TESTQ     BX, BX
+	JZ        skip112
+	VMOVUPS.Z (CX)(R9*4), K1, Z1
+	VCMPPS    $0x04, Z0, Z1, K2
+	KMOVW     K2, R10
+	SHLXQ     R9, R10, R10
+	ORQ       R10, R8
+
+skip112:
+	MOVQ R8, (AX)
+	LEAQ 8(AX), AX
+	LEAQ (CX)(DX*4), CX
+	SUBQ $+1, DI
+	JGT  again109
+	VZEROUPPER
+	RET
+
+// func sparse128AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, AVX512F, BMI
+TEXT ·sparse128AVX512(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again113:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip114
+
+again115:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Z8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Z8, Z0
+	VFMADD231PS  64(R8), Z8, Z1
+	VFMADD231PS  128(R8), Z8, Z2
+	VFMADD231PS  192(R8), Z8, Z3
+	VFMADD231PS  256(R8), Z8, Z4
+	VFMADD231PS  320(R8), Z8, Z5
+	VFMADD231PS  384(R8), Z8, Z6
+	VFMADD231PS  448(R8), Z8, Z7
+	BLSRQ        DI, DI
+	JNZ          again115
+
+skip114:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip116
+	VBROADCASTSS bits00000000<>+0(SB), Z8
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(DX), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(DX), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(DX), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(DX), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(DX), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(DX), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(DX), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VMOVUPS.Z    Z7, K1, Z7
+
+skip116:
+	VBROADCASTSS floor+200(FP), Z8
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Z0, Z8, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z8, Z0
+	VMOVUPS      Z0, 64(DX)
+	VMAXPS       Z2, Z8, Z0
+	VMOVUPS      Z0, 128(DX)
+	VMAXPS       Z3, Z8, Z0
+	VMOVUPS      Z0, 192(DX)
+	VMAXPS       Z4, Z8, Z0
+	VMOVUPS      Z0, 256(DX)
+	VMAXPS       Z5, Z8, Z0
+	VMOVUPS      Z0, 320(DX)
+	VMAXPS       Z6, Z8, Z0
+	VMOVUPS      Z0, 384(DX)
+	VMAXPS       Z7, Z8, Z0
+	VMOVUPS      Z0, 448(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again113
+	VZEROUPPER
+	RET
+
+// func sparse144AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, AVX512F, BMI
+TEXT ·sparse144AVX512(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again117:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip118
+
+again119:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Z9
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Z9, Z0
+	VFMADD231PS  64(R8), Z9, Z1
+	VFMADD231PS  128(R8), Z9, Z2
+	VFMADD231PS  192(R8), Z9, Z3
+	VFMADD231PS  256(R8), Z9, Z4
+	VFMADD231PS  320(R8), Z9, Z5
+	VFMADD231PS  384(R8), Z9, Z6
+	VFMADD231PS  448(R8), Z9, Z7
+	VFMADD231PS  512(R8), Z9, Z8
+	BLSRQ        DI, DI
+	JNZ          again119
+
+skip118:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip120
+	VBROADCASTSS bits00000000<>+0(SB), Z9
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(DX), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(DX), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(DX), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(DX), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(DX), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(DX), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(DX), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(DX), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS.Z    Z8, K1, Z8
+
+skip120:
+	VBROADCASTSS floor+200(FP), Z9
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Z0, Z9, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z9, Z0
+	VMOVUPS      Z0, 64(DX)
+	VMAXPS       Z2, Z9, Z0
+	VMOVUPS      Z0, 128(DX)
+	VMAXPS       Z3, Z9, Z0
+	VMOVUPS      Z0, 192(DX)
+	VMAXPS       Z4, Z9, Z0
+	VMOVUPS      Z0, 256(DX)
+	VMAXPS       Z5, Z9, Z0
+	VMOVUPS      Z0, 320(DX)
+	VMAXPS       Z6, Z9, Z0
+	VMOVUPS      Z0, 384(DX)
+	VMAXPS       Z7, Z9, Z0
+	VMOVUPS      Z0, 448(DX)
+	VMAXPS       Z8, Z9, Z0
+	VMOVUPS      Z0, 512(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again117
+	VZEROUPPER
+	RET
+
+// func sparse160AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, AVX512F, BMI
+TEXT ·sparse160AVX512(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again121:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	VMOVUPS 576(DX), Z9
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip122
+
+again123:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Z10
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Z10, Z0
+	VFMADD231PS  64(R8), Z10, Z1
+	VFMADD231PS  128(R8), Z10, Z2
+	VFMADD231PS  192(R8), Z10, Z3
+	VFMADD231PS  256(R8), Z10, Z4
+	VFMADD231PS  320(R8), Z10, Z5
+	VFMADD231PS  384(R8), Z10, Z6
+	VFMADD231PS  448(R8), Z10, Z7
+	VFMADD231PS  512(R8), Z10, Z8
+	VFMADD231PS  576(R8), Z10, Z9
+	BLSRQ        DI, DI
+	JNZ          again123
+
+skip122:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip124
+	VBROADCASTSS bits00000000<>+0(SB), Z10
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(DX), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(DX), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(DX), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(DX), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(DX), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(DX), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(DX), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(DX), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(DX), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
+	VMOVUPS.Z    Z9, K1, Z9
+
+skip124:
+	VBROADCASTSS floor+200(FP), Z10
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z10, Z0
+	VMOVUPS      Z0, 64(DX)
+	VMAXPS       Z2, Z10, Z0
+	VMOVUPS      Z0, 128(DX)
+	VMAXPS       Z3, Z10, Z0
+	VMOVUPS      Z0, 192(DX)
+	VMAXPS       Z4, Z10, Z0
+	VMOVUPS      Z0, 256(DX)
+	VMAXPS       Z5, Z10, Z0
+	VMOVUPS      Z0, 320(DX)
+	VMAXPS       Z6, Z10, Z0
+	VMOVUPS      Z0, 384(DX)
+	VMAXPS       Z7, Z10, Z0
+	VMOVUPS      Z0, 448(DX)
+	VMAXPS       Z8, Z10, Z0
+	VMOVUPS      Z0, 512(DX)
+	VMAXPS       Z9, Z10, Z0
+	VMOVUPS      Z0, 576(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again121
+	VZEROUPPER
+	RET
+
+// func sparse176AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, AVX512F, BMI
+TEXT ·sparse176AVX512(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again125:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	VMOVUPS 576(DX), Z9
+	VMOVUPS 640(DX), Z10
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip126
+
+again127:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Z11
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Z11, Z0
+	VFMADD231PS  64(R8), Z11, Z1
+	VFMADD231PS  128(R8), Z11, Z2
+	VFMADD231PS  192(R8), Z11, Z3
+	VFMADD231PS  256(R8), Z11, Z4
+	VFMADD231PS  320(R8), Z11, Z5
+	VFMADD231PS  384(R8), Z11, Z6
+	VFMADD231PS  448(R8), Z11, Z7
+	VFMADD231PS  512(R8), Z11, Z8
+	VFMADD231PS  576(R8), Z11, Z9
+	VFMADD231PS  640(R8), Z11, Z10
+	BLSRQ        DI, DI
+	JNZ          again127
+
+skip126:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip128
+	VBROADCASTSS bits00000000<>+0(SB), Z11
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z9, K1, Z9
+	VMOVUPS      640(DX), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS.Z    Z10, K1, Z10
+
+skip128:
+	VBROADCASTSS floor+200(FP), Z11
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Z0, Z11, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z11, Z0
+	VMOVUPS      Z0, 64(DX)
+	VMAXPS       Z2, Z11, Z0
+	VMOVUPS      Z0, 128(DX)
+	VMAXPS       Z3, Z11, Z0
+	VMOVUPS      Z0, 192(DX)
+	VMAXPS       Z4, Z11, Z0
+	VMOVUPS      Z0, 256(DX)
+	VMAXPS       Z5, Z11, Z0
+	VMOVUPS      Z0, 320(DX)
+	VMAXPS       Z6, Z11, Z0
+	VMOVUPS      Z0, 384(DX)
+	VMAXPS       Z7, Z11, Z0
+	VMOVUPS      Z0, 448(DX)
+	VMAXPS       Z8, Z11, Z0
+	VMOVUPS      Z0, 512(DX)
+	VMAXPS       Z9, Z11, Z0
+	VMOVUPS      Z0, 576(DX)
+	VMAXPS       Z10, Z11, Z0
+	VMOVUPS      Z0, 640(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again125
+	VZEROUPPER
+	RET
+
+// func sparse192AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, AVX512F, BMI
+TEXT ·sparse192AVX512(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again129:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	VMOVUPS 576(DX), Z9
+	VMOVUPS 640(DX), Z10
+	VMOVUPS 704(DX), Z11
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip130
+
+again131:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Z12
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Z12, Z0
+	VFMADD231PS  64(R8), Z12, Z1
+	VFMADD231PS  128(R8), Z12, Z2
+	VFMADD231PS  192(R8), Z12, Z3
+	VFMADD231PS  256(R8), Z12, Z4
+	VFMADD231PS  320(R8), Z12, Z5
+	VFMADD231PS  384(R8), Z12, Z6
+	VFMADD231PS  448(R8), Z12, Z7
+	VFMADD231PS  512(R8), Z12, Z8
+	VFMADD231PS  576(R8), Z12, Z9
+	VFMADD231PS  640(R8), Z12, Z10
+	VFMADD231PS  704(R8), Z12, Z11
+	BLSRQ        DI, DI
+	JNZ          again131
+
+skip130:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip132
+	VBROADCASTSS bits00000000<>+0(SB), Z12
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z9, K1, Z9
+	VMOVUPS      640(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z10, K1, Z10
+	VMOVUPS      704(DX), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z11, K1, Z11
+
+skip132:
+	VBROADCASTSS floor+200(FP), Z12
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Z0, Z12, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z12, Z0
+	VMOVUPS      Z0, 64(DX)
+	VMAXPS       Z2, Z12, Z0
+	VMOVUPS      Z0, 128(DX)
+	VMAXPS       Z3, Z12, Z0
+	VMOVUPS      Z0, 192(DX)
+	VMAXPS       Z4, Z12, Z0
+	VMOVUPS      Z0, 256(DX)
+	VMAXPS       Z5, Z12, Z0
+	VMOVUPS      Z0, 320(DX)
+	VMAXPS       Z6, Z12, Z0
+	VMOVUPS      Z0, 384(DX)
+	VMAXPS       Z7, Z12, Z0
+	VMOVUPS      Z0, 448(DX)
+	VMAXPS       Z8, Z12, Z0
+	VMOVUPS      Z0, 512(DX)
+	VMAXPS       Z9, Z12, Z0
+	VMOVUPS      Z0, 576(DX)
+	VMAXPS       Z10, Z12, Z0
+	VMOVUPS      Z0, 640(DX)
+	VMAXPS       Z11, Z12, Z0
+	VMOVUPS      Z0, 704(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again129
+	VZEROUPPER
+	RET
+
+// func sparse208AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, AVX512F, BMI
+TEXT ·sparse208AVX512(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again133:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	VMOVUPS 576(DX), Z9
+	VMOVUPS 640(DX), Z10
+	VMOVUPS 704(DX), Z11
+	VMOVUPS 768(DX), Z12
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip134
+
+again135:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Z13
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Z13, Z0
+	VFMADD231PS  64(R8), Z13, Z1
+	VFMADD231PS  128(R8), Z13, Z2
+	VFMADD231PS  192(R8), Z13, Z3
+	VFMADD231PS  256(R8), Z13, Z4
+	VFMADD231PS  320(R8), Z13, Z5
+	VFMADD231PS  384(R8), Z13, Z6
+	VFMADD231PS  448(R8), Z13, Z7
+	VFMADD231PS  512(R8), Z13, Z8
+	VFMADD231PS  576(R8), Z13, Z9
+	VFMADD231PS  640(R8), Z13, Z10
+	VFMADD231PS  704(R8), Z13, Z11
+	VFMADD231PS  768(R8), Z13, Z12
+	BLSRQ        DI, DI
+	JNZ          again135
+
+skip134:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip136
+	VBROADCASTSS bits00000000<>+0(SB), Z13
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z9, K1, Z9
+	VMOVUPS      640(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z10, K1, Z10
+	VMOVUPS      704(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z11, K1, Z11
+	VMOVUPS      768(DX), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z12, K1, Z12
+
+skip136:
+	VBROADCASTSS floor+200(FP), Z13
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Z0, Z13, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z13, Z0
+	VMOVUPS      Z0, 64(DX)
+	VMAXPS       Z2, Z13, Z0
+	VMOVUPS      Z0, 128(DX)
+	VMAXPS       Z3, Z13, Z0
+	VMOVUPS      Z0, 192(DX)
+	VMAXPS       Z4, Z13, Z0
+	VMOVUPS      Z0, 256(DX)
+	VMAXPS       Z5, Z13, Z0
+	VMOVUPS      Z0, 320(DX)
+	VMAXPS       Z6, Z13, Z0
+	VMOVUPS      Z0, 384(DX)
+	VMAXPS       Z7, Z13, Z0
+	VMOVUPS      Z0, 448(DX)
+	VMAXPS       Z8, Z13, Z0
+	VMOVUPS      Z0, 512(DX)
+	VMAXPS       Z9, Z13, Z0
+	VMOVUPS      Z0, 576(DX)
+	VMAXPS       Z10, Z13, Z0
+	VMOVUPS      Z0, 640(DX)
+	VMAXPS       Z11, Z13, Z0
+	VMOVUPS      Z0, 704(DX)
+	VMAXPS       Z12, Z13, Z0
+	VMOVUPS      Z0, 768(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again133
+	VZEROUPPER
+	RET
+
+// func sparse224AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, AVX512F, BMI
+TEXT ·sparse224AVX512(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again137:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	VMOVUPS 576(DX), Z9
+	VMOVUPS 640(DX), Z10
+	VMOVUPS 704(DX), Z11
+	VMOVUPS 768(DX), Z12
+	VMOVUPS 832(DX), Z13
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip138
+
+again139:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Z14
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Z14, Z0
+	VFMADD231PS  64(R8), Z14, Z1
+	VFMADD231PS  128(R8), Z14, Z2
+	VFMADD231PS  192(R8), Z14, Z3
+	VFMADD231PS  256(R8), Z14, Z4
+	VFMADD231PS  320(R8), Z14, Z5
+	VFMADD231PS  384(R8), Z14, Z6
+	VFMADD231PS  448(R8), Z14, Z7
+	VFMADD231PS  512(R8), Z14, Z8
+	VFMADD231PS  576(R8), Z14, Z9
+	VFMADD231PS  640(R8), Z14, Z10
+	VFMADD231PS  704(R8), Z14, Z11
+	VFMADD231PS  768(R8), Z14, Z12
+	VFMADD231PS  832(R8), Z14, Z13
+	BLSRQ        DI, DI
+	JNZ          again139
+
+skip138:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip140
+	VBROADCASTSS bits00000000<>+0(SB), Z14
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z9, K1, Z9
+	VMOVUPS      640(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z10, K1, Z10
+	VMOVUPS      704(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z11, K1, Z11
+	VMOVUPS      768(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z12, K1, Z12
+	VMOVUPS      832(DX), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z13, K1, Z13
+
+skip140:
+	VBROADCASTSS floor+200(FP), Z14
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Z0, Z14, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z14, Z0
+	VMOVUPS      Z0, 64(DX)
+	VMAXPS       Z2, Z14, Z0
+	VMOVUPS      Z0, 128(DX)
+	VMAXPS       Z3, Z14, Z0
+	VMOVUPS      Z0, 192(DX)
+	VMAXPS       Z4, Z14, Z0
+	VMOVUPS      Z0, 256(DX)
+	VMAXPS       Z5, Z14, Z0
+	VMOVUPS      Z0, 320(DX)
+	VMAXPS       Z6, Z14, Z0
+	VMOVUPS      Z0, 384(DX)
+	VMAXPS       Z7, Z14, Z0
+	VMOVUPS      Z0, 448(DX)
+	VMAXPS       Z8, Z14, Z0
+	VMOVUPS      Z0, 512(DX)
+	VMAXPS       Z9, Z14, Z0
+	VMOVUPS      Z0, 576(DX)
+	VMAXPS       Z10, Z14, Z0
+	VMOVUPS      Z0, 640(DX)
+	VMAXPS       Z11, Z14, Z0
+	VMOVUPS      Z0, 704(DX)
+	VMAXPS       Z12, Z14, Z0
+	VMOVUPS      Z0, 768(DX)
+	VMAXPS       Z13, Z14, Z0
+	VMOVUPS      Z0, 832(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again137
+	VZEROUPPER
+	RET
+
+// func sparse240AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, AVX512F, BMI
+TEXT ·sparse240AVX512(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again141:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	VMOVUPS 576(DX), Z9
+	VMOVUPS 640(DX), Z10
+	VMOVUPS 704(DX), Z11
+	VMOVUPS 768(DX), Z12
+	VMOVUPS 832(DX), Z13
+	VMOVUPS 896(DX), Z14
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip142
+
+again143:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Z15
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Z15, Z0
+	VFMADD231PS  64(R8), Z15, Z1
+	VFMADD231PS  128(R8), Z15, Z2
+	VFMADD231PS  192(R8), Z15, Z3
+	VFMADD231PS  256(R8), Z15, Z4
+	VFMADD231PS  320(R8), Z15, Z5
+	VFMADD231PS  384(R8), Z15, Z6
+	VFMADD231PS  448(R8), Z15, Z7
+	VFMADD231PS  512(R8), Z15, Z8
+	VFMADD231PS  576(R8), Z15, Z9
+	VFMADD231PS  640(R8), Z15, Z10
+	VFMADD231PS  704(R8), Z15, Z11
+	VFMADD231PS  768(R8), Z15, Z12
+	VFMADD231PS  832(R8), Z15, Z13
+	VFMADD231PS  896(R8), Z15, Z14
+	BLSRQ        DI, DI
+	JNZ          again143
+
+skip142:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip144
+	VBROADCASTSS bits00000000<>+0(SB), Z15
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z9, K1, Z9
+	VMOVUPS      640(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z10, K1, Z10
+	VMOVUPS      704(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z11, K1, Z11
+	VMOVUPS      768(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z12, K1, Z12
+	VMOVUPS      832(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z13, K1, Z13
+	VMOVUPS      896(DX), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z14, K1, Z14
+
+skip144:
+	VBROADCASTSS floor+200(FP), Z15
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Z0, Z15, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z15, Z0
+	VMOVUPS      Z0, 64(DX)
+	VMAXPS       Z2, Z15, Z0
+	VMOVUPS      Z0, 128(DX)
+	VMAXPS       Z3, Z15, Z0
+	VMOVUPS      Z0, 192(DX)
+	VMAXPS       Z4, Z15, Z0
+	VMOVUPS      Z0, 256(DX)
+	VMAXPS       Z5, Z15, Z0
+	VMOVUPS      Z0, 320(DX)
+	VMAXPS       Z6, Z15, Z0
+	VMOVUPS      Z0, 384(DX)
+	VMAXPS       Z7, Z15, Z0
+	VMOVUPS      Z0, 448(DX)
+	VMAXPS       Z8, Z15, Z0
+	VMOVUPS      Z0, 512(DX)
+	VMAXPS       Z9, Z15, Z0
+	VMOVUPS      Z0, 576(DX)
+	VMAXPS       Z10, Z15, Z0
+	VMOVUPS      Z0, 640(DX)
+	VMAXPS       Z11, Z15, Z0
+	VMOVUPS      Z0, 704(DX)
+	VMAXPS       Z12, Z15, Z0
+	VMOVUPS      Z0, 768(DX)
+	VMAXPS       Z13, Z15, Z0
+	VMOVUPS      Z0, 832(DX)
+	VMAXPS       Z14, Z15, Z0
+	VMOVUPS      Z0, 896(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again141
+	VZEROUPPER
+	RET
+
+// func sparse256AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, AVX512F, BMI
+TEXT ·sparse256AVX512(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again145:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	VMOVUPS 512(DX), Z8
+	VMOVUPS 576(DX), Z9
+	VMOVUPS 640(DX), Z10
+	VMOVUPS 704(DX), Z11
+	VMOVUPS 768(DX), Z12
+	VMOVUPS 832(DX), Z13
+	VMOVUPS 896(DX), Z14
+	VMOVUPS 960(DX), Z15
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip146
+
+again147:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Z16
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Z16, Z0
+	VFMADD231PS  64(R8), Z16, Z1
+	VFMADD231PS  128(R8), Z16, Z2
+	VFMADD231PS  192(R8), Z16, Z3
+	VFMADD231PS  256(R8), Z16, Z4
+	VFMADD231PS  320(R8), Z16, Z5
+	VFMADD231PS  384(R8), Z16, Z6
+	VFMADD231PS  448(R8), Z16, Z7
+	VFMADD231PS  512(R8), Z16, Z8
+	VFMADD231PS  576(R8), Z16, Z9
+	VFMADD231PS  640(R8), Z16, Z10
+	VFMADD231PS  704(R8), Z16, Z11
+	VFMADD231PS  768(R8), Z16, Z12
+	VFMADD231PS  832(R8), Z16, Z13
+	VFMADD231PS  896(R8), Z16, Z14
+	VFMADD231PS  960(R8), Z16, Z15
+	BLSRQ        DI, DI
+	JNZ          again147
+
+skip146:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip148
+	VBROADCASTSS bits00000000<>+0(SB), Z16
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z9, K1, Z9
+	VMOVUPS      640(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z10, K1, Z10
+	VMOVUPS      704(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z11, K1, Z11
+	VMOVUPS      768(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z12, K1, Z12
+	VMOVUPS      832(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z13, K1, Z13
+	VMOVUPS      896(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z14, K1, Z14
+	VMOVUPS      960(DX), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VMOVUPS.Z    Z15, K1, Z15
+
+skip148:
+	VBROADCASTSS floor+200(FP), Z16
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Z0, Z16, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z16, Z0
+	VMOVUPS      Z0, 64(DX)
+	VMAXPS       Z2, Z16, Z0
+	VMOVUPS      Z0, 128(DX)
+	VMAXPS       Z3, Z16, Z0
+	VMOVUPS      Z0, 192(DX)
+	VMAXPS       Z4, Z16, Z0
+	VMOVUPS      Z0, 256(DX)
+	VMAXPS       Z5, Z16, Z0
+	VMOVUPS      Z0, 320(DX)
+	VMAXPS       Z6, Z16, Z0
+	VMOVUPS      Z0, 384(DX)
+	VMAXPS       Z7, Z16, Z0
+	VMOVUPS      Z0, 448(DX)
+	VMAXPS       Z8, Z16, Z0
+	VMOVUPS      Z0, 512(DX)
+	VMAXPS       Z9, Z16, Z0
+	VMOVUPS      Z0, 576(DX)
+	VMAXPS       Z10, Z16, Z0
+	VMOVUPS      Z0, 640(DX)
+	VMAXPS       Z11, Z16, Z0
+	VMOVUPS      Z0, 704(DX)
+	VMAXPS       Z12, Z16, Z0
+	VMOVUPS      Z0, 768(DX)
+	VMAXPS       Z13, Z16, Z0
+	VMOVUPS      Z0, 832(DX)
+	VMAXPS       Z14, Z16, Z0
+	VMOVUPS      Z0, 896(DX)
+	VMAXPS       Z15, Z16, Z0
+	VMOVUPS      Z0, 960(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again145
+	VZEROUPPER
+	RET
+
 // func tile6x16AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, cStride int, aStride int, aStep int, bStride int, startStride int, depth int, width int, floor float32)
 // Requires: AVX, FMA3
 TEXT ·tile6x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again109:
+again149:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -4069,7 +5361,7 @@ again109:
 	XORQ    R12, R12
 	MOVQ    depth+184(FP), R13
 
-again110:
+again150:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	VBROADCASTSS (DX)(R12*4), Y14
@@ -4093,10 +5385,10 @@ again110:
 	LEAQ         (R10)(R11*4), R10
 	ADDQ         aStep+160(FP), R12
 	SUBQ         $+1, R13
-	JGT          again110
+	JGT          again150
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip111
+	JZ           skip151
 	VBROADCASTSS bits00000000<>+0(SB), Y12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4159,7 +5451,7 @@ again110:
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y11, Y11
 
-skip111:
+skip151:
 	VBROADCASTSS floor+200(FP), Y12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4211,7 +5503,7 @@ skip111:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         24(AX), AX
 	SUBQ         $+6, CX
-	JGT          again109
+	JGT          again149
 	VZEROUPPER
 	RET
 
@@ -4221,7 +5513,7 @@ TEXT ·tile4x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again112:
+again152:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -4267,7 +5559,7 @@ again112:
 	XORQ    R10, R10
 	MOVQ    depth+184(FP), R11
 
-again113:
+again153:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (DX)(R10*4), Y10
@@ -4285,10 +5577,10 @@ again113:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again113
+	JGT          again153
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip114
+	JZ           skip154
 	VBROADCASTSS bits00000000<>+0(SB), Y8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4331,7 +5623,7 @@ again113:
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y7, Y7
 
-skip114:
+skip154:
 	VBROADCASTSS floor+200(FP), Y8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4367,7 +5659,7 @@ skip114:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again112
+	JGT          again152
 	VZEROUPPER
 	RET
 
@@ -4377,7 +5669,7 @@ TEXT ·tile2x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again115:
+again155:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -4403,7 +5695,7 @@ again115:
 	XORQ    R8, R8
 	MOVQ    depth+184(FP), R9
 
-again116:
+again156:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      32(SI), Y5
 	VBROADCASTSS (DX)(R8*4), Y6
@@ -4415,10 +5707,10 @@ again116:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again116
+	JGT          again156
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip117
+	JZ           skip157
 	VBROADCASTSS bits00000000<>+0(SB), Y4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4441,7 +5733,7 @@ again116:
 	VCMPPS       $0x1e, Y4, Y5, Y5
 	VANDPS       Y5, Y3, Y3
 
-skip117:
+skip157:
 	VBROADCASTSS floor+200(FP), Y4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4461,7 +5753,7 @@ skip117:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again115
+	JGT          again155
 	VZEROUPPER
 	RET
 
@@ -4471,7 +5763,7 @@ TEXT ·tile1x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again118:
+again158:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -4487,7 +5779,7 @@ again118:
 	XORQ    DI, DI
 	MOVQ    depth+184(FP), R8
 
-again119:
+again159:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	VBROADCASTSS (DX)(DI*4), Y4
@@ -4496,10 +5788,10 @@ again119:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again119
+	JGT          again159
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip120
+	JZ           skip160
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4512,7 +5804,7 @@ again119:
 	VCMPPS       $0x1e, Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y1
 
-skip120:
+skip160:
 	VBROADCASTSS floor+200(FP), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4524,7 +5816,7 @@ skip120:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again118
+	JGT          again158
 	VZEROUPPER
 	RET
 
@@ -4542,7 +5834,7 @@ TEXT ·tile8x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again121:
+again161:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -4620,7 +5912,7 @@ again121:
 	XORQ       R14, R14
 	MOVQ       depth+184(FP), R15
 
-again122:
+again162:
 	VMASKMOVPS   (R12), Y1, Y9
 	VBROADCASTSS (DX)(R14*4), Y10
 	VFMADD231PS  Y9, Y10, Y0
@@ -4641,10 +5933,10 @@ again122:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again122
+	JGT          again162
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip123
+	JZ           skip163
 	VBROADCASTSS bits00000000<>+0(SB), Y9
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4703,7 +5995,7 @@ again122:
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y8, Y8
 
-skip123:
+skip163:
 	VBROADCASTSS floor+200(FP), Y9
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4755,7 +6047,7 @@ skip123:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again121
+	JGT          again161
 	VZEROUPPER
 	RET
 
@@ -4773,7 +6065,7 @@ TEXT ·tile4x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again124:
+again164:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -4815,7 +6107,7 @@ again124:
 	XORQ       R10, R10
 	MOVQ       depth+184(FP), R11
 
-again125:
+again165:
 	VMASKMOVPS   (R8), Y1, Y5
 	VBROADCASTSS (DX)(R10*4), Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -4828,10 +6120,10 @@ again125:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again125
+	JGT          again165
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip126
+	JZ           skip166
 	VBROADCASTSS bits00000000<>+0(SB), Y5
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4862,7 +6154,7 @@ again125:
 	VCMPPS       $0x1e, Y5, Y6, Y6
 	VANDPS       Y6, Y4, Y4
 
-skip126:
+skip166:
 	VBROADCASTSS floor+200(FP), Y5
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4890,7 +6182,7 @@ skip126:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again124
+	JGT          again164
 	VZEROUPPER
 	RET
 
@@ -4908,7 +6200,7 @@ TEXT ·tile2x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again127:
+again167:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -4932,7 +6224,7 @@ again127:
 	XORQ       R8, R8
 	MOVQ       depth+184(FP), R9
 
-again128:
+again168:
 	VMASKMOVPS   (SI), Y1, Y3
 	VBROADCASTSS (DX)(R8*4), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -4941,10 +6233,10 @@ again128:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again128
+	JGT          again168
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip129
+	JZ           skip169
 	VBROADCASTSS bits00000000<>+0(SB), Y3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4961,7 +6253,7 @@ again128:
 	VCMPPS       $0x1e, Y3, Y4, Y4
 	VANDPS       Y4, Y2, Y2
 
-skip129:
+skip169:
 	VBROADCASTSS floor+200(FP), Y3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -4977,7 +6269,7 @@ skip129:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again127
+	JGT          again167
 	VZEROUPPER
 	RET
 
@@ -4995,7 +6287,7 @@ TEXT ·tile1x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again130:
+again170:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -5010,17 +6302,17 @@ again130:
 	XORQ       DI, DI
 	MOVQ       depth+184(FP), R8
 
-again131:
+again171:
 	VMASKMOVPS   (BX), Y1, Y2
 	VBROADCASTSS (DX)(DI*4), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again131
+	JGT          again171
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip132
+	JZ           skip172
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5030,7 +6322,7 @@ again131:
 	VCMPPS       $0x1e, Y2, Y3, Y3
 	VANDPS       Y3, Y0, Y0
 
-skip132:
+skip172:
 	VBROADCASTSS floor+200(FP), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5040,7 +6332,7 @@ skip132:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again130
+	JGT          again170
 	VZEROUPPER
 	RET
 
@@ -5064,28 +6356,28 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-76
 	VPCMPGTD     Y1, Y2, Y2
 	MOVQ         x_len+32(FP), R8
 
-again133:
+again173:
 	VBROADCASTSS bits00000000<>+0(SB), Y1
 	XORQ         R9, R9
 	TESTQ        SI, SI
-	JZ           skip135
+	JZ           skip175
 
-again134:
+again174:
 	VMOVUPS     (CX)(R9*4), Y3
 	VMOVUPS     (DX)(R9*4), Y4
 	VFMADD231PS Y3, Y4, Y1
 	ADDQ        $+8, R9
 	CMPQ        R9, SI
-	JLT         again134
+	JLT         again174
 
-skip135:
+skip175:
 	TESTQ       DI, DI
-	JZ          skip136
+	JZ          skip176
 	VMASKMOVPS  (CX)(R9*4), Y2, Y3
 	VMASKMOVPS  (DX)(R9*4), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
 
-skip136:
+skip176:
 	VPERM2F128 $0x01, Y1, Y1, Y3
 	VADDPS     Y3, Y1, Y1
 	VPERMILPS  $0x4e, Y1, Y3
@@ -5097,7 +6389,7 @@ skip136:
 	LEAQ       4(AX), AX
 	LEAQ       (CX)(BX*4), CX
 	SUBQ       BX, R8
-	JGT        again133
+	JGT        again173
 	VZEROUPPER
 	RET
 
@@ -5118,9 +6410,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip138
+	JZ           skip178
 
-again137:
+again177:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bitsc2ae0000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
@@ -5160,11 +6452,11 @@ again137:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again137
+	JLT          again177
 
-skip138:
+skip178:
 	TESTQ        DX, DX
-	JZ           skip139
+	JZ           skip179
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bitsc2ae0000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
@@ -5203,7 +6495,7 @@ skip138:
 	VMULPS       Y4, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip139:
+skip179:
 	VZEROUPPER
 	RET
 
@@ -5224,9 +6516,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip141
+	JZ           skip181
 
-again140:
+again180:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y2
 	VPSUBD       Y2, Y0, Y2
@@ -5259,11 +6551,11 @@ again140:
 	VMOVUPS      Y3, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again140
+	JLT          again180
 
-skip141:
+skip181:
 	TESTQ        DX, DX
-	JZ           skip142
+	JZ           skip182
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y2
 	VPSUBD       Y2, Y0, Y2
@@ -5295,7 +6587,7 @@ skip141:
 	VFMADD231PS  Y0, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (AX)(SI*4)
 
-skip142:
+skip182:
 	VZEROUPPER
 	RET
 
@@ -5316,9 +6608,9 @@ TEXT ·tanhAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip144
+	JZ           skip184
 
-again143:
+again183:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y2
@@ -5370,11 +6662,11 @@ again143:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again143
+	JLT          again183
 
-skip144:
+skip184:
 	TESTQ        DX, DX
-	JZ           skip145
+	JZ           skip185
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y2
@@ -5425,7 +6717,7 @@ skip144:
 	VORPS        Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip145:
+skip185:
 	VZEROUPPER
 	RET
 
@@ -5446,9 +6738,9 @@ TEXT ·logTanhSlopeAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip147
+	JZ           skip187
 
-again146:
+again186:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
 	VBROADCASTSS bits7fffffff<>+0(SB), Y3
@@ -5528,11 +6820,11 @@ again146:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again146
+	JLT          again186
 
-skip147:
+skip187:
 	TESTQ        DX, DX
-	JZ           skip148
+	JZ           skip188
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
 	VBROADCASTSS bits7fffffff<>+0(SB), Y3
@@ -5611,7 +6903,7 @@ skip147:
 	VADDPS       Y0, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip148:
+skip188:
 	VZEROUPPER
 	RET
 
@@ -5632,9 +6924,9 @@ TEXT ·eluAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip150
+	JZ           skip190
 
-again149:
+again189:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y2
@@ -5681,11 +6973,11 @@ again149:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again149
+	JLT          again189
 
-skip150:
+skip190:
 	TESTQ        DX, DX
-	JZ           skip151
+	JZ           skip191
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y2
@@ -5731,7 +7023,7 @@ skip150:
 	VADDPS       Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip151:
+skip191:
 	VZEROUPPER
 	RET
 
@@ -5753,26 +7045,26 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip153
+	JZ           skip193
 
-again152:
+again192:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VADDPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again152
+	JLT     again192
 
-skip153:
+skip193:
 	TESTQ      BX, BX
-	JZ         skip154
+	JZ         skip194
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip154:
+skip194:
 	VZEROUPPER
 	RET
 
@@ -5794,26 +7086,26 @@ TEXT ·subAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip156
+	JZ           skip196
 
-again155:
+again195:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VSUBPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again155
+	JLT     again195
 
-skip156:
+skip196:
 	TESTQ      BX, BX
-	JZ         skip157
+	JZ         skip197
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VSUBPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip157:
+skip197:
 	VZEROUPPER
 	RET
 
@@ -5835,26 +7127,26 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip159
+	JZ           skip199
 
-again158:
+again198:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again158
+	JLT     again198
 
-skip159:
+skip199:
 	TESTQ      BX, BX
-	JZ         skip160
+	JZ         skip200
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VMULPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip160:
+skip200:
 	VZEROUPPER
 	RET
 
@@ -5876,26 +7168,26 @@ TEXT ·divAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip162
+	JZ           skip202
 
-again161:
+again201:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VDIVPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again161
+	JLT     again201
 
-skip162:
+skip202:
 	TESTQ      BX, BX
-	JZ         skip163
+	JZ         skip203
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VDIVPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip163:
+skip203:
 	VZEROUPPER
 	RET
 
@@ -5917,9 +7209,9 @@ TEXT ·gateAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip165
+	JZ           skip205
 
-again164:
+again204:
 	VMOVUPS      (CX)(DI*4), Y0
 	VMOVUPS      (DX)(DI*4), Y2
 	VBROADCASTSS bits00000000<>+0(SB), Y3
@@ -5928,11 +7220,11 @@ again164:
 	VMOVUPS      Y0, (AX)(DI*4)
 	ADDQ         $+8, DI
 	CMPQ         DI, SI
-	JLT          again164
+	JLT          again204
 
-skip165:
+skip205:
 	TESTQ        BX, BX
-	JZ           skip166
+	JZ           skip206
 	VMASKMOVPS   (CX)(DI*4), Y1, Y0
 	VMASKMOVPS   (DX)(DI*4), Y1, Y2
 	VBROADCASTSS bits00000000<>+0(SB), Y3
@@ -5940,7 +7232,7 @@ skip165:
 	VANDPS       Y2, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(DI*4)
 
-skip166:
+skip206:
 	VZEROUPPER
 	RET
 
@@ -5963,26 +7255,26 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-56
 	VPCMPGTD     Y2, Y3, Y3
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip168
+	JZ           skip208
 
-again167:
+again207:
 	VMOVUPS     (CX)(SI*4), Y2
 	VMOVAPS     Y1, Y4
 	VFMADD231PS Y2, Y0, Y4
 	VMOVUPS     Y4, (AX)(SI*4)
 	ADDQ        $+8, SI
 	CMPQ        SI, BX
-	JLT         again167
+	JLT         again207
 
-skip168:
+skip208:
 	TESTQ       DX, DX
-	JZ          skip169
+	JZ          skip209
 	VMASKMOVPS  (CX)(SI*4), Y3, Y2
 	VMOVAPS     Y1, Y1
 	VFMADD231PS Y2, Y0, Y1
 	VMASKMOVPS  Y1, Y3, (AX)(SI*4)
 
-skip169:
+skip209:
 	VZEROUPPER
 	RET
 
@@ -6005,26 +7297,26 @@ TEXT ·clampAVX2(SB), NOSPLIT, $0-56
 	VPCMPGTD     Y2, Y3, Y3
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip171
+	JZ           skip211
 
-again170:
+again210:
 	VMOVUPS (CX)(SI*4), Y2
 	VMAXPS  Y2, Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(SI*4)
 	ADDQ    $+8, SI
 	CMPQ    SI, BX
-	JLT     again170
+	JLT     again210
 
-skip171:
+skip211:
 	TESTQ      DX, DX
-	JZ         skip172
+	JZ         skip212
 	VMASKMOVPS (CX)(SI*4), Y3, Y2
 	VMAXPS     Y2, Y0, Y0
 	VMINPS     Y0, Y1, Y0
 	VMASKMOVPS Y0, Y3, (AX)(SI*4)
 
-skip172:
+skip212:
 	VZEROUPPER
 	RET
 
@@ -6047,9 +7339,9 @@ TEXT ·blendAVX2(SB), NOSPLIT, $0-52
 	VPCMPGTD     Y1, Y2, Y2
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip174
+	JZ           skip214
 
-again173:
+again213:
 	VMOVUPS     (CX)(DI*4), Y1
 	VMOVUPS     (DX)(DI*4), Y3
 	VSUBPS      Y1, Y3, Y3
@@ -6058,11 +7350,11 @@ again173:
 	VMOVUPS     Y1, (AX)(DI*4)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
-	JLT         again173
+	JLT         again213
 
-skip174:
+skip214:
 	TESTQ       BX, BX
-	JZ          skip175
+	JZ          skip215
 	VMASKMOVPS  (CX)(DI*4), Y2, Y1
 	VMASKMOVPS  (DX)(DI*4), Y2, Y3
 	VSUBPS      Y1, Y3, Y3
@@ -6070,7 +7362,7 @@ skip174:
 	VFMADD231PS Y3, Y0, Y1
 	VMASKMOVPS  Y1, Y2, (AX)(DI*4)
 
-skip175:
+skip215:
 	VZEROUPPER
 	RET
 
@@ -6103,9 +7395,9 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-108
 	VPCMPGTD     Y10, Y11, Y11
 	XORQ         R8, R8
 	TESTQ        DI, DI
-	JZ           skip177
+	JZ           skip217
 
-again176:
+again216:
 	VMOVUPS     (BX)(R8*4), Y10
 	VMULPS      Y0, Y10, Y10
 	VMOVUPS     (CX)(R8*4), Y12
@@ -6132,11 +7424,11 @@ again176:
 	VMOVUPS     Y10, (AX)(R8*4)
 	ADDQ        $+8, R8
 	CMPQ        R8, DI
-	JLT         again176
+	JLT         again216
 
-skip177:
+skip217:
 	TESTQ       SI, SI
-	JZ          skip178
+	JZ          skip218
 	VMASKMOVPS  (BX)(R8*4), Y11, Y10
 	VMULPS      Y0, Y10, Y0
 	VMASKMOVPS  (CX)(R8*4), Y11, Y10
@@ -6162,7 +7454,7 @@ skip177:
 	VSUBPS      Y0, Y1, Y0
 	VMASKMOVPS  Y0, Y11, (AX)(R8*4)
 
-skip178:
+skip218:
 	VZEROUPPER
 	RET
 
@@ -6186,33 +7478,33 @@ TEXT ·normalizeAVX2(SB), NOSPLIT, $0-64
 	VPCMPGTD     Y2, Y3, Y3
 	MOVQ         x_len+32(FP), DI
 
-again179:
+again219:
 	VBROADCASTSS (CX), Y2
 	VBROADCASTSS bits00000000<>+0(SB), Y4
 	VBROADCASTSS bits00000000<>+0(SB), Y5
 	XORQ         R8, R8
 	TESTQ        BX, BX
-	JZ           skip181
+	JZ           skip221
 
-again180:
+again220:
 	VMOVUPS     (CX)(R8*4), Y6
 	VSUBPS      Y2, Y6, Y6
 	VFMADD231PS Y6, Y0, Y4
 	VFMADD231PS Y6, Y6, Y5
 	ADDQ        $+8, R8
 	CMPQ        R8, BX
-	JLT         again180
+	JLT         again220
 
-skip181:
+skip221:
 	TESTQ       SI, SI
-	JZ          skip182
+	JZ          skip222
 	VMASKMOVPS  (CX)(R8*4), Y3, Y6
 	VSUBPS      Y2, Y6, Y6
 	VANDPS      Y3, Y6, Y6
 	VFMADD231PS Y6, Y0, Y4
 	VFMADD231PS Y6, Y6, Y5
 
-skip182:
+skip222:
 	VPERM2F128   $0x01, Y4, Y4, Y6
 	VADDPS       Y6, Y4, Y4
 	VPERMILPS    $0x4e, Y4, Y6
@@ -6238,9 +7530,9 @@ skip182:
 	VDIVPS       Y5, Y4, Y4
 	XORQ         R8, R8
 	TESTQ        BX, BX
-	JZ           skip184
+	JZ           skip224
 
-again183:
+again223:
 	VMOVUPS (CX)(R8*4), Y5
 	VSUBPS  Y2, Y5, Y5
 	VMULPS  Y4, Y5, Y5
@@ -6248,22 +7540,22 @@ again183:
 	VMOVUPS Y5, (AX)(R8*4)
 	ADDQ    $+8, R8
 	CMPQ    R8, BX
-	JLT     again183
+	JLT     again223
 
-skip184:
+skip224:
 	TESTQ      SI, SI
-	JZ         skip185
+	JZ         skip225
 	VMASKMOVPS (CX)(R8*4), Y3, Y5
 	VSUBPS     Y2, Y5, Y2
 	VMULPS     Y4, Y2, Y2
 	VMAXPS     Y2, Y1, Y2
 	VMASKMOVPS Y2, Y3, (AX)(R8*4)
 
-skip185:
+skip225:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(DX*4), CX
 	SUBQ DX, DI
-	JGT  again179
+	JGT  again219
 	VZEROUPPER
 	RET
 
@@ -6287,7 +7579,7 @@ TEXT ·normalizeGradientAVX2(SB), NOSPLIT, $0-84
 	VPCMPGTD     Y1, Y2, Y2
 	MOVQ         x_len+32(FP), R8
 
-again186:
+again226:
 	VBROADCASTSS bits00000000<>+0(SB), Y1
 	VBROADCASTSS bits00000000<>+0(SB), Y3
 	VBROADCASTSS (CX), Y4
@@ -6295,9 +7587,9 @@ again186:
 	VBROADCASTSS bits00000000<>+0(SB), Y6
 	XORQ         R9, R9
 	TESTQ        SI, SI
-	JZ           skip188
+	JZ           skip228
 
-again187:
+again227:
 	VMOVUPS     (CX)(R9*4), Y7
 	VSUBPS      Y4, Y7, Y7
 	VFMADD231PS Y7, Y0, Y5
@@ -6307,11 +7599,11 @@ again187:
 	VFMADD231PS Y8, Y7, Y3
 	ADDQ        $+8, R9
 	CMPQ        R9, SI
-	JLT         again187
+	JLT         again227
 
-skip188:
+skip228:
 	TESTQ       DI, DI
-	JZ          skip189
+	JZ          skip229
 	VMASKMOVPS  (CX)(R9*4), Y2, Y7
 	VSUBPS      Y4, Y7, Y7
 	VANDPS      Y2, Y7, Y7
@@ -6321,7 +7613,7 @@ skip188:
 	VFMADD231PS Y8, Y0, Y1
 	VFMADD231PS Y8, Y7, Y3
 
-skip189:
+skip229:
 	VPERM2F128   $0x01, Y5, Y5, Y7
 	VADDPS       Y7, Y5, Y5
 	VPERMILPS    $0x4e, Y5, Y7
@@ -6364,9 +7656,9 @@ skip189:
 	VMULPS       Y5, Y3, Y3
 	XORQ         R9, R9
 	TESTQ        SI, SI
-	JZ           skip191
+	JZ           skip231
 
-again190:
+again230:
 	VMOVUPS     (CX)(R9*4), Y5
 	VSUBPS      Y4, Y5, Y5
 	VMOVAPS     Y1, Y7
@@ -6377,11 +7669,11 @@ again190:
 	VMOVUPS     Y5, (AX)(R9*4)
 	ADDQ        $+8, R9
 	CMPQ        R9, SI
-	JLT         again190
+	JLT         again230
 
-skip191:
+skip231:
 	TESTQ       DI, DI
-	JZ          skip192
+	JZ          skip232
 	VMASKMOVPS  (CX)(R9*4), Y2, Y5
 	VSUBPS      Y4, Y5, Y4
 	VMOVAPS     Y1, Y1
@@ -6391,12 +7683,685 @@ skip191:
 	VMULPS      Y6, Y1, Y1
 	VMASKMOVPS  Y1, Y2, (AX)(R9*4)
 
-skip192:
+skip232:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	LEAQ (DX)(BX*4), DX
 	SUBQ BX, R8
-	JGT  again186
+	JGT  again226
+	VZEROUPPER
+	RET
+
+// func nonzeroAVX2(masks []uint64, a []float32, aStride int, depth int)
+// Requires: AVX, AVX2, BMI2
+TEXT ·nonzeroAVX2(SB), NOSPLIT, $0-64
+	MOVQ         masks_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         aStride+48(FP), DX
+	VBROADCASTSS bits00000000<>+0(SB), Y0
+	MOVQ         depth+56(FP), BX
+	MOVQ         BX, SI
+	ANDQ         $-8, SI
+	SUBQ         SI, BX
+	MOVQ         $0x0706050403020100, DI
+	VMOVQ        DI, X1
+	VPMOVZXBD    X1, Y1
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y2
+	MOVQ         masks_len+8(FP), DI
+
+again233:
+	XORQ  R8, R8
+	XORQ  R9, R9
+	TESTQ SI, SI
+	JZ    skip235
+
+again234:
+	VMOVUPS   (CX)(R9*4), Y1
+	VCMPPS    $0x04, Y0, Y1, Y1
+	VMOVMSKPS Y1, R10
+	SHLXQ     R9, R10, R10
+	ORQ       R10, R8
+	ADDQ      $+8, R9
+	CMPQ      R9, SI
+	JLT       again234
+
+skip235:
+	TESTQ      BX, BX
+	JZ         skip236
+	VMASKMOVPS (CX)(R9*4), Y2, Y1
+	VCMPPS     $0x04, Y0, Y1, Y1
+	VMOVMSKPS  Y1, R10
+	SHLXQ      R9, R10, R10
+	ORQ        R10, R8
+
+skip236:
+	MOVQ R8, (AX)
+	LEAQ 8(AX), AX
+	LEAQ (CX)(DX*4), CX
+	SUBQ $+1, DI
+	JGT  again233
+	VZEROUPPER
+	RET
+
+// func sparse64AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, BMI, FMA3
+TEXT ·sparse64AVX2(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again237:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip238
+
+again239:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Y8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Y8, Y0
+	VFMADD231PS  32(R8), Y8, Y1
+	VFMADD231PS  64(R8), Y8, Y2
+	VFMADD231PS  96(R8), Y8, Y3
+	VFMADD231PS  128(R8), Y8, Y4
+	VFMADD231PS  160(R8), Y8, Y5
+	VFMADD231PS  192(R8), Y8, Y6
+	VFMADD231PS  224(R8), Y8, Y7
+	BLSRQ        DI, DI
+	JNZ          again239
+
+skip238:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip240
+	VBROADCASTSS bits00000000<>+0(SB), Y8
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VANDPS       Y9, Y0, Y0
+	VMOVUPS      32(DX), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VANDPS       Y9, Y1, Y1
+	VMOVUPS      64(DX), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VANDPS       Y9, Y2, Y2
+	VMOVUPS      96(DX), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VANDPS       Y9, Y3, Y3
+	VMOVUPS      128(DX), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VANDPS       Y9, Y4, Y4
+	VMOVUPS      160(DX), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VANDPS       Y9, Y5, Y5
+	VMOVUPS      192(DX), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VANDPS       Y9, Y6, Y6
+	VMOVUPS      224(DX), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VANDPS       Y9, Y7, Y7
+
+skip240:
+	VBROADCASTSS floor+200(FP), Y8
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y8, Y0
+	VMOVUPS      Y0, 32(DX)
+	VMAXPS       Y2, Y8, Y0
+	VMOVUPS      Y0, 64(DX)
+	VMAXPS       Y3, Y8, Y0
+	VMOVUPS      Y0, 96(DX)
+	VMAXPS       Y4, Y8, Y0
+	VMOVUPS      Y0, 128(DX)
+	VMAXPS       Y5, Y8, Y0
+	VMOVUPS      Y0, 160(DX)
+	VMAXPS       Y6, Y8, Y0
+	VMOVUPS      Y0, 192(DX)
+	VMAXPS       Y7, Y8, Y0
+	VMOVUPS      Y0, 224(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again237
+	VZEROUPPER
+	RET
+
+// func sparse72AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, BMI, FMA3
+TEXT ·sparse72AVX2(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again241:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	VMOVUPS 256(DX), Y8
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip242
+
+again243:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Y9
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Y9, Y0
+	VFMADD231PS  32(R8), Y9, Y1
+	VFMADD231PS  64(R8), Y9, Y2
+	VFMADD231PS  96(R8), Y9, Y3
+	VFMADD231PS  128(R8), Y9, Y4
+	VFMADD231PS  160(R8), Y9, Y5
+	VFMADD231PS  192(R8), Y9, Y6
+	VFMADD231PS  224(R8), Y9, Y7
+	VFMADD231PS  256(R8), Y9, Y8
+	BLSRQ        DI, DI
+	JNZ          again243
+
+skip242:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip244
+	VBROADCASTSS bits00000000<>+0(SB), Y9
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Y10
+	VCMPPS       $0x1e, Y9, Y10, Y10
+	VANDPS       Y10, Y0, Y0
+	VMOVUPS      32(DX), Y10
+	VCMPPS       $0x1e, Y9, Y10, Y10
+	VANDPS       Y10, Y1, Y1
+	VMOVUPS      64(DX), Y10
+	VCMPPS       $0x1e, Y9, Y10, Y10
+	VANDPS       Y10, Y2, Y2
+	VMOVUPS      96(DX), Y10
+	VCMPPS       $0x1e, Y9, Y10, Y10
+	VANDPS       Y10, Y3, Y3
+	VMOVUPS      128(DX), Y10
+	VCMPPS       $0x1e, Y9, Y10, Y10
+	VANDPS       Y10, Y4, Y4
+	VMOVUPS      160(DX), Y10
+	VCMPPS       $0x1e, Y9, Y10, Y10
+	VANDPS       Y10, Y5, Y5
+	VMOVUPS      192(DX), Y10
+	VCMPPS       $0x1e, Y9, Y10, Y10
+	VANDPS       Y10, Y6, Y6
+	VMOVUPS      224(DX), Y10
+	VCMPPS       $0x1e, Y9, Y10, Y10
+	VANDPS       Y10, Y7, Y7
+	VMOVUPS      256(DX), Y10
+	VCMPPS       $0x1e, Y9, Y10, Y10
+	VANDPS       Y10, Y8, Y8
+
+skip244:
+	VBROADCASTSS floor+200(FP), Y9
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Y0, Y9, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y9, Y0
+	VMOVUPS      Y0, 32(DX)
+	VMAXPS       Y2, Y9, Y0
+	VMOVUPS      Y0, 64(DX)
+	VMAXPS       Y3, Y9, Y0
+	VMOVUPS      Y0, 96(DX)
+	VMAXPS       Y4, Y9, Y0
+	VMOVUPS      Y0, 128(DX)
+	VMAXPS       Y5, Y9, Y0
+	VMOVUPS      Y0, 160(DX)
+	VMAXPS       Y6, Y9, Y0
+	VMOVUPS      Y0, 192(DX)
+	VMAXPS       Y7, Y9, Y0
+	VMOVUPS      Y0, 224(DX)
+	VMAXPS       Y8, Y9, Y0
+	VMOVUPS      Y0, 256(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again241
+	VZEROUPPER
+	RET
+
+// func sparse80AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, BMI, FMA3
+TEXT ·sparse80AVX2(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again245:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	VMOVUPS 256(DX), Y8
+	VMOVUPS 288(DX), Y9
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip246
+
+again247:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Y10
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Y10, Y0
+	VFMADD231PS  32(R8), Y10, Y1
+	VFMADD231PS  64(R8), Y10, Y2
+	VFMADD231PS  96(R8), Y10, Y3
+	VFMADD231PS  128(R8), Y10, Y4
+	VFMADD231PS  160(R8), Y10, Y5
+	VFMADD231PS  192(R8), Y10, Y6
+	VFMADD231PS  224(R8), Y10, Y7
+	VFMADD231PS  256(R8), Y10, Y8
+	VFMADD231PS  288(R8), Y10, Y9
+	BLSRQ        DI, DI
+	JNZ          again247
+
+skip246:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip248
+	VBROADCASTSS bits00000000<>+0(SB), Y10
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VANDPS       Y11, Y0, Y0
+	VMOVUPS      32(DX), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VANDPS       Y11, Y1, Y1
+	VMOVUPS      64(DX), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VANDPS       Y11, Y2, Y2
+	VMOVUPS      96(DX), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VANDPS       Y11, Y3, Y3
+	VMOVUPS      128(DX), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VANDPS       Y11, Y4, Y4
+	VMOVUPS      160(DX), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VANDPS       Y11, Y5, Y5
+	VMOVUPS      192(DX), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VANDPS       Y11, Y6, Y6
+	VMOVUPS      224(DX), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VANDPS       Y11, Y7, Y7
+	VMOVUPS      256(DX), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VANDPS       Y11, Y8, Y8
+	VMOVUPS      288(DX), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VANDPS       Y11, Y9, Y9
+
+skip248:
+	VBROADCASTSS floor+200(FP), Y10
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Y0, Y10, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y10, Y0
+	VMOVUPS      Y0, 32(DX)
+	VMAXPS       Y2, Y10, Y0
+	VMOVUPS      Y0, 64(DX)
+	VMAXPS       Y3, Y10, Y0
+	VMOVUPS      Y0, 96(DX)
+	VMAXPS       Y4, Y10, Y0
+	VMOVUPS      Y0, 128(DX)
+	VMAXPS       Y5, Y10, Y0
+	VMOVUPS      Y0, 160(DX)
+	VMAXPS       Y6, Y10, Y0
+	VMOVUPS      Y0, 192(DX)
+	VMAXPS       Y7, Y10, Y0
+	VMOVUPS      Y0, 224(DX)
+	VMAXPS       Y8, Y10, Y0
+	VMOVUPS      Y0, 256(DX)
+	VMAXPS       Y9, Y10, Y0
+	VMOVUPS      Y0, 288(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again245
+	VZEROUPPER
+	RET
+
+// func sparse88AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, BMI, FMA3
+TEXT ·sparse88AVX2(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again249:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	VMOVUPS 256(DX), Y8
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 320(DX), Y10
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip250
+
+again251:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Y11
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Y11, Y0
+	VFMADD231PS  32(R8), Y11, Y1
+	VFMADD231PS  64(R8), Y11, Y2
+	VFMADD231PS  96(R8), Y11, Y3
+	VFMADD231PS  128(R8), Y11, Y4
+	VFMADD231PS  160(R8), Y11, Y5
+	VFMADD231PS  192(R8), Y11, Y6
+	VFMADD231PS  224(R8), Y11, Y7
+	VFMADD231PS  256(R8), Y11, Y8
+	VFMADD231PS  288(R8), Y11, Y9
+	VFMADD231PS  320(R8), Y11, Y10
+	BLSRQ        DI, DI
+	JNZ          again251
+
+skip250:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip252
+	VBROADCASTSS bits00000000<>+0(SB), Y11
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y0, Y0
+	VMOVUPS      32(DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y1, Y1
+	VMOVUPS      64(DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y2, Y2
+	VMOVUPS      96(DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y3, Y3
+	VMOVUPS      128(DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y4, Y4
+	VMOVUPS      160(DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y5, Y5
+	VMOVUPS      192(DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y6, Y6
+	VMOVUPS      224(DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y7, Y7
+	VMOVUPS      256(DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y8, Y8
+	VMOVUPS      288(DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y9, Y9
+	VMOVUPS      320(DX), Y12
+	VCMPPS       $0x1e, Y11, Y12, Y12
+	VANDPS       Y12, Y10, Y10
+
+skip252:
+	VBROADCASTSS floor+200(FP), Y11
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Y0, Y11, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y11, Y0
+	VMOVUPS      Y0, 32(DX)
+	VMAXPS       Y2, Y11, Y0
+	VMOVUPS      Y0, 64(DX)
+	VMAXPS       Y3, Y11, Y0
+	VMOVUPS      Y0, 96(DX)
+	VMAXPS       Y4, Y11, Y0
+	VMOVUPS      Y0, 128(DX)
+	VMAXPS       Y5, Y11, Y0
+	VMOVUPS      Y0, 160(DX)
+	VMAXPS       Y6, Y11, Y0
+	VMOVUPS      Y0, 192(DX)
+	VMAXPS       Y7, Y11, Y0
+	VMOVUPS      Y0, 224(DX)
+	VMAXPS       Y8, Y11, Y0
+	VMOVUPS      Y0, 256(DX)
+	VMAXPS       Y9, Y11, Y0
+	VMOVUPS      Y0, 288(DX)
+	VMAXPS       Y10, Y11, Y0
+	VMOVUPS      Y0, 320(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again249
+	VZEROUPPER
+	RET
+
+// func sparse96AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+// Requires: AVX, BMI, FMA3
+TEXT ·sparse96AVX2(SB), NOSPLIT, $0-204
+	MOVQ rows_base+120(FP), AX
+	MOVQ rows_len+128(FP), CX
+
+again253:
+	MOVLQSX (AX), DX
+	IMULQ   startStride+192(FP), DX
+	MOVQ    start_base+72(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	VMOVUPS 256(DX), Y8
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 320(DX), Y10
+	VMOVUPS 352(DX), Y11
+	MOVLQSX (AX), DX
+	IMULQ   aStride+176(FP), DX
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    bStride+184(FP), SI
+	SHLQ    $0x02, SI
+	MOVLQSX (AX), DI
+	MOVQ    masks_base+144(FP), R8
+	MOVQ    (R8)(DI*8), DI
+	TESTQ   DI, DI
+	JZ      skip254
+
+again255:
+	TZCNTQ       DI, R8
+	VBROADCASTSS (DX)(R8*4), Y12
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	VFMADD231PS  (R8), Y12, Y0
+	VFMADD231PS  32(R8), Y12, Y1
+	VFMADD231PS  64(R8), Y12, Y2
+	VFMADD231PS  96(R8), Y12, Y3
+	VFMADD231PS  128(R8), Y12, Y4
+	VFMADD231PS  160(R8), Y12, Y5
+	VFMADD231PS  192(R8), Y12, Y6
+	VFMADD231PS  224(R8), Y12, Y7
+	VFMADD231PS  256(R8), Y12, Y8
+	VFMADD231PS  288(R8), Y12, Y9
+	VFMADD231PS  320(R8), Y12, Y10
+	VFMADD231PS  352(R8), Y12, Y11
+	BLSRQ        DI, DI
+	JNZ          again255
+
+skip254:
+	MOVQ         gate_len+104(FP), DX
+	TESTQ        DX, DX
+	JZ           skip256
+	VBROADCASTSS bits00000000<>+0(SB), Y12
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         gate_base+96(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMOVUPS      (DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y0, Y0
+	VMOVUPS      32(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y1, Y1
+	VMOVUPS      64(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y2, Y2
+	VMOVUPS      96(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y3, Y3
+	VMOVUPS      128(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y4, Y4
+	VMOVUPS      160(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y5, Y5
+	VMOVUPS      192(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y6, Y6
+	VMOVUPS      224(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y7, Y7
+	VMOVUPS      256(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y8, Y8
+	VMOVUPS      288(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y9, Y9
+	VMOVUPS      320(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y10, Y10
+	VMOVUPS      352(DX), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VANDPS       Y13, Y11, Y11
+
+skip256:
+	VBROADCASTSS floor+200(FP), Y12
+	MOVLQSX      (AX), DX
+	IMULQ        cStride+168(FP), DX
+	MOVQ         c_base+0(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	VMAXPS       Y0, Y12, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y12, Y0
+	VMOVUPS      Y0, 32(DX)
+	VMAXPS       Y2, Y12, Y0
+	VMOVUPS      Y0, 64(DX)
+	VMAXPS       Y3, Y12, Y0
+	VMOVUPS      Y0, 96(DX)
+	VMAXPS       Y4, Y12, Y0
+	VMOVUPS      Y0, 128(DX)
+	VMAXPS       Y5, Y12, Y0
+	VMOVUPS      Y0, 160(DX)
+	VMAXPS       Y6, Y12, Y0
+	VMOVUPS      Y0, 192(DX)
+	VMAXPS       Y7, Y12, Y0
+	VMOVUPS      Y0, 224(DX)
+	VMAXPS       Y8, Y12, Y0
+	VMOVUPS      Y0, 256(DX)
+	VMAXPS       Y9, Y12, Y0
+	VMOVUPS      Y0, 288(DX)
+	VMAXPS       Y10, Y12, Y0
+	VMOVUPS      Y0, 320(DX)
+	VMAXPS       Y11, Y12, Y0
+	VMOVUPS      Y0, 352(DX)
+	LEAQ         4(AX), AX
+	SUBQ         $+1, CX
+	JGT          again253
 	VZEROUPPER
 	RET
 
@@ -6409,7 +8374,7 @@ TEXT ·transposeAVX(SB), NOSPLIT, $0-72
 	MOVQ xStride+56(FP), BX
 	MOVQ blocks+64(FP), SI
 
-again193:
+again257:
 	VMOVUPS    (CX), Y0
 	LEAQ       (CX)(BX*4), CX
 	VMOVUPS    (CX), Y1
@@ -6469,7 +8434,7 @@ again193:
 	LEAQ       (DI)(DX*4), DI
 	LEAQ       32(AX), AX
 	SUBQ       $+1, SI
-	JGT        again193
+	JGT        again257
 	VZEROUPPER
 	RET
 
@@ -6484,7 +8449,7 @@ TEXT ·tile6x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again194:
+again258:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -6562,7 +8527,7 @@ again194:
 	XORQ      R12, R12
 	MOVQ      depth+184(FP), R13
 
-again195:
+again259:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -6600,10 +8565,10 @@ again195:
 	LEAQ         (R10)(R11*4), R10
 	ADDQ         aStep+160(FP), R12
 	SUBQ         $+1, R13
-	JGT          again195
+	JGT          again259
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip196
+	JZ           skip260
 	VBROADCASTSS bits00000000<>+0(SB), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6702,7 +8667,7 @@ again195:
 	VCMPPS       $0x1e, Z24, Z25, K2
 	VMOVUPS.Z    Z23, K2, Z23
 
-skip196:
+skip260:
 	VBROADCASTSS floor+200(FP), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6778,7 +8743,7 @@ skip196:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         24(AX), AX
 	SUBQ         $+6, CX
-	JGT          again194
+	JGT          again258
 	VZEROUPPER
 	RET
 
@@ -6793,7 +8758,7 @@ TEXT ·tile4x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again197:
+again261:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -6847,7 +8812,7 @@ again197:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again198:
+again262:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -6875,10 +8840,10 @@ again198:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again198
+	JGT          again262
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip199
+	JZ           skip263
 	VBROADCASTSS bits00000000<>+0(SB), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6945,7 +8910,7 @@ again198:
 	VCMPPS       $0x1e, Z16, Z17, K2
 	VMOVUPS.Z    Z15, K2, Z15
 
-skip199:
+skip263:
 	VBROADCASTSS floor+200(FP), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6997,7 +8962,7 @@ skip199:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again197
+	JGT          again261
 	VZEROUPPER
 	RET
 
@@ -7012,7 +8977,7 @@ TEXT ·tile2x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again200:
+again264:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -7042,7 +9007,7 @@ again200:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again201:
+again265:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -7060,10 +9025,10 @@ again201:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again201
+	JGT          again265
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip202
+	JZ           skip266
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7098,7 +9063,7 @@ again201:
 	VCMPPS       $0x1e, Z8, Z9, K2
 	VMOVUPS.Z    Z7, K2, Z7
 
-skip202:
+skip266:
 	VBROADCASTSS floor+200(FP), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7126,7 +9091,7 @@ skip202:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again200
+	JGT          again264
 	VZEROUPPER
 	RET
 
@@ -7141,7 +9106,7 @@ TEXT ·tile1x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again203:
+again267:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -7159,7 +9124,7 @@ again203:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again204:
+again268:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -7172,10 +9137,10 @@ again204:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again204
+	JGT          again268
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip205
+	JZ           skip269
 	VBROADCASTSS bits00000000<>+0(SB), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7194,7 +9159,7 @@ again204:
 	VCMPPS       $0x1e, Z4, Z5, K2
 	VMOVUPS.Z    Z3, K2, Z3
 
-skip205:
+skip269:
 	VBROADCASTSS floor+200(FP), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7210,7 +9175,7 @@ skip205:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again203
+	JGT          again267
 	VZEROUPPER
 	RET
 
@@ -7225,7 +9190,7 @@ TEXT ·tile8x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again206:
+again270:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -7319,7 +9284,7 @@ again206:
 	XORQ      R14, R14
 	MOVQ      depth+184(FP), R15
 
-again207:
+again271:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS.Z    128(R12), K1, Z26
@@ -7358,10 +9323,10 @@ again207:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again207
+	JGT          again271
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip208
+	JZ           skip272
 	VBROADCASTSS bits00000000<>+0(SB), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7468,7 +9433,7 @@ again207:
 	VCMPPS       $0x1e, Z24, Z25, K2
 	VMOVUPS.Z    Z23, K2, Z23
 
-skip208:
+skip272:
 	VBROADCASTSS floor+200(FP), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7552,7 +9517,7 @@ skip208:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again206
+	JGT          again270
 	VZEROUPPER
 	RET
 
@@ -7567,7 +9532,7 @@ TEXT ·tile4x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again209:
+again273:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -7617,7 +9582,7 @@ again209:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again210:
+again274:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS.Z    128(R8), K1, Z14
@@ -7640,10 +9605,10 @@ again210:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again210
+	JGT          again274
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip211
+	JZ           skip275
 	VBROADCASTSS bits00000000<>+0(SB), Z12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7698,7 +9663,7 @@ again210:
 	VCMPPS       $0x1e, Z12, Z13, K2
 	VMOVUPS.Z    Z11, K2, Z11
 
-skip211:
+skip275:
 	VBROADCASTSS floor+200(FP), Z12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7742,7 +9707,7 @@ skip211:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again209
+	JGT          again273
 	VZEROUPPER
 	RET
 
@@ -7757,7 +9722,7 @@ TEXT ·tile2x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again212:
+again276:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -7785,7 +9750,7 @@ again212:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again213:
+again277:
 	VMOVUPS      (SI), Z6
 	VMOVUPS      64(SI), Z7
 	VMOVUPS.Z    128(SI), K1, Z8
@@ -7800,10 +9765,10 @@ again213:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again213
+	JGT          again277
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip214
+	JZ           skip278
 	VBROADCASTSS bits00000000<>+0(SB), Z6
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7832,7 +9797,7 @@ again213:
 	VCMPPS       $0x1e, Z6, Z7, K2
 	VMOVUPS.Z    Z5, K2, Z5
 
-skip214:
+skip278:
 	VBROADCASTSS floor+200(FP), Z6
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7856,7 +9821,7 @@ skip214:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again212
+	JGT          again276
 	VZEROUPPER
 	RET
 
@@ -7871,7 +9836,7 @@ TEXT ·tile1x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again215:
+again279:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -7888,7 +9853,7 @@ again215:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again216:
+again280:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -7899,10 +9864,10 @@ again216:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again216
+	JGT          again280
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip217
+	JZ           skip281
 	VBROADCASTSS bits00000000<>+0(SB), Z3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7918,7 +9883,7 @@ again216:
 	VCMPPS       $0x1e, Z3, Z4, K2
 	VMOVUPS.Z    Z2, K2, Z2
 
-skip217:
+skip281:
 	VBROADCASTSS floor+200(FP), Z3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -7932,7 +9897,7 @@ skip217:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again215
+	JGT          again279
 	VZEROUPPER
 	RET
 
@@ -7947,7 +9912,7 @@ TEXT ·tile8x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again218:
+again282:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -8033,7 +9998,7 @@ again218:
 	XORQ      R14, R14
 	MOVQ      depth+184(FP), R15
 
-again219:
+again283:
 	VMOVUPS      (R12), Z16
 	VMOVUPS.Z    64(R12), K1, Z17
 	VBROADCASTSS (DX)(R14*4), Z18
@@ -8063,10 +10028,10 @@ again219:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again219
+	JGT          again283
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip220
+	JZ           skip284
 	VBROADCASTSS bits00000000<>+0(SB), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8149,7 +10114,7 @@ again219:
 	VCMPPS       $0x1e, Z16, Z17, K2
 	VMOVUPS.Z    Z15, K2, Z15
 
-skip220:
+skip284:
 	VBROADCASTSS floor+200(FP), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8217,7 +10182,7 @@ skip220:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again218
+	JGT          again282
 	VZEROUPPER
 	RET
 
@@ -8232,7 +10197,7 @@ TEXT ·tile4x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again221:
+again285:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -8278,7 +10243,7 @@ again221:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again222:
+again286:
 	VMOVUPS      (R8), Z8
 	VMOVUPS.Z    64(R8), K1, Z9
 	VBROADCASTSS (DX)(R10*4), Z10
@@ -8296,10 +10261,10 @@ again222:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again222
+	JGT          again286
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip223
+	JZ           skip287
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8342,7 +10307,7 @@ again222:
 	VCMPPS       $0x1e, Z8, Z9, K2
 	VMOVUPS.Z    Z7, K2, Z7
 
-skip223:
+skip287:
 	VBROADCASTSS floor+200(FP), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8378,7 +10343,7 @@ skip223:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again221
+	JGT          again285
 	VZEROUPPER
 	RET
 
@@ -8393,7 +10358,7 @@ TEXT ·tile2x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again224:
+again288:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -8419,7 +10384,7 @@ again224:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again225:
+again289:
 	VMOVUPS      (SI), Z4
 	VMOVUPS.Z    64(SI), K1, Z5
 	VBROADCASTSS (DX)(R8*4), Z6
@@ -8431,10 +10396,10 @@ again225:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again225
+	JGT          again289
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip226
+	JZ           skip290
 	VBROADCASTSS bits00000000<>+0(SB), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8457,7 +10422,7 @@ again225:
 	VCMPPS       $0x1e, Z4, Z5, K2
 	VMOVUPS.Z    Z3, K2, Z3
 
-skip226:
+skip290:
 	VBROADCASTSS floor+200(FP), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8477,7 +10442,7 @@ skip226:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again224
+	JGT          again288
 	VZEROUPPER
 	RET
 
@@ -8492,7 +10457,7 @@ TEXT ·tile1x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again227:
+again291:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -8508,7 +10473,7 @@ again227:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again228:
+again292:
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	VBROADCASTSS (DX)(DI*4), Z4
@@ -8517,10 +10482,10 @@ again228:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again228
+	JGT          again292
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip229
+	JZ           skip293
 	VBROADCASTSS bits00000000<>+0(SB), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8533,7 +10498,7 @@ again228:
 	VCMPPS       $0x1e, Z2, Z3, K2
 	VMOVUPS.Z    Z1, K2, Z1
 
-skip229:
+skip293:
 	VBROADCASTSS floor+200(FP), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8545,7 +10510,7 @@ skip229:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again227
+	JGT          again291
 	VZEROUPPER
 	RET
 
@@ -8560,7 +10525,7 @@ TEXT ·tile8x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again230:
+again294:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -8638,7 +10603,7 @@ again230:
 	XORQ      R14, R14
 	MOVQ      depth+184(FP), R15
 
-again231:
+again295:
 	VMOVUPS.Z    (R12), K1, Z8
 	VBROADCASTSS (DX)(R14*4), Z9
 	LONG $0x4836d262; WORD $0xc052 // vdpbf16ps %zmm8,%zmm9,%zmm0
@@ -8659,10 +10624,10 @@ again231:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again231
+	JGT          again295
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip232
+	JZ           skip296
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8721,7 +10686,7 @@ again231:
 	VCMPPS       $0x1e, Z8, Z9, K2
 	VMOVUPS.Z    Z7, K2, Z7
 
-skip232:
+skip296:
 	VBROADCASTSS floor+200(FP), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8773,7 +10738,7 @@ skip232:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again230
+	JGT          again294
 	VZEROUPPER
 	RET
 
@@ -8788,7 +10753,7 @@ TEXT ·tile4x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again233:
+again297:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -8830,7 +10795,7 @@ again233:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again234:
+again298:
 	VMOVUPS.Z    (R8), K1, Z4
 	VBROADCASTSS (DX)(R10*4), Z5
 	LONG $0x4856f262; WORD $0xc452 // vdpbf16ps %zmm4,%zmm5,%zmm0
@@ -8843,10 +10808,10 @@ again234:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again234
+	JGT          again298
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip235
+	JZ           skip299
 	VBROADCASTSS bits00000000<>+0(SB), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8877,7 +10842,7 @@ again234:
 	VCMPPS       $0x1e, Z4, Z5, K2
 	VMOVUPS.Z    Z3, K2, Z3
 
-skip235:
+skip299:
 	VBROADCASTSS floor+200(FP), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8905,7 +10870,7 @@ skip235:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again233
+	JGT          again297
 	VZEROUPPER
 	RET
 
@@ -8920,7 +10885,7 @@ TEXT ·tile2x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again236:
+again300:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -8944,7 +10909,7 @@ again236:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again237:
+again301:
 	VMOVUPS.Z    (SI), K1, Z2
 	VBROADCASTSS (DX)(R8*4), Z3
 	LONG $0x4866f262; WORD $0xc252 // vdpbf16ps %zmm2,%zmm3,%zmm0
@@ -8953,10 +10918,10 @@ again237:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again237
+	JGT          again301
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip238
+	JZ           skip302
 	VBROADCASTSS bits00000000<>+0(SB), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8973,7 +10938,7 @@ again237:
 	VCMPPS       $0x1e, Z2, Z3, K2
 	VMOVUPS.Z    Z1, K2, Z1
 
-skip238:
+skip302:
 	VBROADCASTSS floor+200(FP), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8989,7 +10954,7 @@ skip238:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again236
+	JGT          again300
 	VZEROUPPER
 	RET
 
@@ -9004,7 +10969,7 @@ TEXT ·tile1x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again239:
+again303:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9019,17 +10984,17 @@ again239:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again240:
+again304:
 	VMOVUPS.Z    (BX), K1, Z1
 	VBROADCASTSS (DX)(DI*4), Z2
 	LONG $0x486ef262; WORD $0xc152 // vdpbf16ps %zmm1,%zmm2,%zmm0
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again240
+	JGT          again304
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip241
+	JZ           skip305
 	VBROADCASTSS bits00000000<>+0(SB), Z1
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9039,7 +11004,7 @@ again240:
 	VCMPPS       $0x1e, Z1, Z2, K2
 	VMOVUPS.Z    Z0, K2, Z0
 
-skip241:
+skip305:
 	VBROADCASTSS floor+200(FP), Z1
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9049,7 +11014,7 @@ skip241:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again239
+	JGT          again303
 	VZEROUPPER
 	RET
 
@@ -9068,9 +11033,9 @@ TEXT ·pairBF16(SB), NOSPLIT, $0-72
 	KMOVW DI, K1
 	XORQ  DI, DI
 	TESTQ SI, SI
-	JZ    skip243
+	JZ    skip307
 
-again242:
+again306:
 	VMOVUPS      (CX)(DI*4), Z0
 	VMOVUPS      (DX)(DI*4), Z1
 	VBROADCASTSS bits00008000<>+0(SB), Z2
@@ -9084,11 +11049,11 @@ again242:
 	VMOVUPS      Z0, (AX)(DI*4)
 	ADDQ         $+16, DI
 	CMPQ         DI, SI
-	JLT          again242
+	JLT          again306
 
-skip243:
+skip307:
 	TESTQ        BX, BX
-	JZ           skip244
+	JZ           skip308
 	VMOVUPS.Z    (CX)(DI*4), K1, Z0
 	VMOVUPS.Z    (DX)(DI*4), K1, Z1
 	VBROADCASTSS bits00008000<>+0(SB), Z2
@@ -9101,7 +11066,7 @@ skip243:
 	VORPS        Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(DI*4)
 
-skip244:
+skip308:
 	VZEROUPPER
 	RET
 
@@ -9125,9 +11090,9 @@ TEXT ·narrowBF16(SB), NOSPLIT, $0-48
 	KMOVW SI, K1
 	XORQ  SI, SI
 	TESTQ BX, BX
-	JZ    skip246
+	JZ    skip310
 
-again245:
+again309:
 	VMOVUPS      (CX)(SI*4), Z0
 	VBROADCASTSS bits00008000<>+0(SB), Z1
 	VPADDD       Z1, Z0, Z0
@@ -9135,17 +11100,17 @@ again245:
 	VPMOVDW      Z0, (AX)(SI*2)
 	ADDQ         $+16, SI
 	CMPQ         SI, BX
-	JLT          again245
+	JLT          again309
 
-skip246:
+skip310:
 	TESTQ        DX, DX
-	JZ           skip247
+	JZ           skip311
 	VMOVUPS.Z    (CX)(SI*4), K1, Z0
 	VBROADCASTSS bits00008000<>+0(SB), Z1
 	VPADDD       Z1, Z0, Z0
 	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, K1, (AX)(SI*2)
 
-skip247:
+skip311:
 	VZEROUPPER
 	RET

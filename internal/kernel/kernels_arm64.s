@@ -5,7 +5,7 @@
 TEXT ·tile6x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again248:
+again312:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -94,7 +94,7 @@ again248:
 	MOVD bStride+168(FP), R9
 	MOVD ZR, R10
 	MOVD depth+184(FP), R11
-again249:
+again313:
 	FMOVQ 0(R2), F24
 	FMOVQ 16(R2), F25
 	FMOVQ 32(R2), F26
@@ -139,9 +139,9 @@ again249:
 	MOVD aStep+160(FP), R12
 	ADD R12, R10
 	SUBS $1, R11
-	BGT again249
+	BGT again313
 	MOVD gate_len+104(FP), R12
-	CBZ R12, skip250
+	CBZ R12, skip314
 	MOVW $0x0, R26
 	VDUP R26, V24.S4
 	MOVD cStride+144(FP), R2
@@ -246,7 +246,7 @@ again249:
 	FMOVQ 48(R3), F25
 	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
 	WORD $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-skip250:
+skip314:
 	MOVW floor+200(FP), R26
 	VDUP R26, V24.S4
 	MOVD cStride+144(FP), R2
@@ -329,13 +329,13 @@ skip250:
 	FMOVQ F0, 48(R3)
 	ADD $24, R0
 	SUBS $6, R1
-	BGT again248
+	BGT again312
 	RET
 
 TEXT ·tile4x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again251:
+again315:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -396,7 +396,7 @@ again251:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again252:
+again316:
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
@@ -429,9 +429,9 @@ again252:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again252
+	BGT again316
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip253
+	CBZ R10, skip317
 	MOVW $0x0, R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -502,7 +502,7 @@ again252:
 	FMOVQ 48(R3), F17
 	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
-skip253:
+skip317:
 	MOVW floor+200(FP), R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -559,13 +559,13 @@ skip253:
 	FMOVQ F0, 48(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again251
+	BGT again315
 	RET
 
 TEXT ·tile2x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again254:
+again318:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -598,7 +598,7 @@ again254:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again255:
+again319:
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -619,9 +619,9 @@ again255:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again255
+	BGT again319
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip256
+	CBZ R8, skip320
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -658,7 +658,7 @@ again255:
 	FMOVQ 48(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip256:
+skip320:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -689,13 +689,13 @@ skip256:
 	FMOVQ F0, 48(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again254
+	BGT again318
 	RET
 
 TEXT ·tile1x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again257:
+again321:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -714,7 +714,7 @@ again257:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again258:
+again322:
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -729,9 +729,9 @@ again258:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again258
+	BGT again322
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip259
+	CBZ R7, skip323
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -751,7 +751,7 @@ again258:
 	FMOVQ 48(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip259:
+skip323:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -769,13 +769,13 @@ skip259:
 	FMOVQ F0, 48(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again257
+	BGT again321
 	RET
 
 TEXT ·tile8x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again260:
+again324:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -876,7 +876,7 @@ again260:
 	MOVD bStride+168(FP), R11
 	MOVD ZR, R12
 	MOVD depth+184(FP), R13
-again261:
+again325:
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	ADD R12<<2, R3, R26
@@ -915,9 +915,9 @@ again261:
 	MOVD aStep+160(FP), R14
 	ADD R14, R12
 	SUBS $1, R13
-	BGT again261
+	BGT again325
 	MOVD gate_len+104(FP), R14
-	CBZ R14, skip262
+	CBZ R14, skip326
 	MOVW $0x0, R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -1008,7 +1008,7 @@ again261:
 	FMOVQ 16(R3), F17
 	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
-skip262:
+skip326:
 	MOVW floor+200(FP), R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -1085,13 +1085,13 @@ skip262:
 	FMOVQ F0, 16(R3)
 	ADD $32, R0
 	SUBS $8, R1
-	BGT again260
+	BGT again324
 	RET
 
 TEXT ·tile4x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again263:
+again327:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1144,7 +1144,7 @@ again263:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again264:
+again328:
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	ADD R8<<2, R3, R26
@@ -1167,9 +1167,9 @@ again264:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again264
+	BGT again328
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip265
+	CBZ R10, skip329
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1216,7 +1216,7 @@ again264:
 	FMOVQ 16(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip265:
+skip329:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1257,13 +1257,13 @@ skip265:
 	FMOVQ F0, 16(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again263
+	BGT again327
 	RET
 
 TEXT ·tile2x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again266:
+again330:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1292,7 +1292,7 @@ again266:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again267:
+again331:
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<2, R3, R26
@@ -1307,9 +1307,9 @@ again267:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again267
+	BGT again331
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip268
+	CBZ R8, skip332
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1334,7 +1334,7 @@ again267:
 	FMOVQ 16(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip268:
+skip332:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1357,13 +1357,13 @@ skip268:
 	FMOVQ F0, 16(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again266
+	BGT again330
 	RET
 
 TEXT ·tile1x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again269:
+again333:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1380,7 +1380,7 @@ again269:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again270:
+again334:
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	ADD R5<<2, R3, R26
@@ -1391,9 +1391,9 @@ again270:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again270
+	BGT again334
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip271
+	CBZ R7, skip335
 	MOVW $0x0, R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1407,7 +1407,7 @@ again270:
 	FMOVQ 16(R3), F3
 	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-skip271:
+skip335:
 	MOVW floor+200(FP), R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1421,13 +1421,13 @@ skip271:
 	FMOVQ F0, 16(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again269
+	BGT again333
 	RET
 
 TEXT ·tile8x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again272:
+again336:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1520,7 +1520,7 @@ again272:
 	MOVD bStride+168(FP), R11
 	MOVD ZR, R12
 	MOVD depth+184(FP), R13
-again273:
+again337:
 	FMOVQ 0(R2), F8
 	ADD R12<<2, R3, R26
 	VLD1R (R26), [V9.S4]
@@ -1550,9 +1550,9 @@ again273:
 	MOVD aStep+160(FP), R14
 	ADD R14, R12
 	SUBS $1, R13
-	BGT again273
+	BGT again337
 	MOVD gate_len+104(FP), R14
-	CBZ R14, skip274
+	CBZ R14, skip338
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1619,7 +1619,7 @@ again273:
 	FMOVQ 0(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip274:
+skip338:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1680,13 +1680,13 @@ skip274:
 	FMOVQ F0, 0(R3)
 	ADD $32, R0
 	SUBS $8, R1
-	BGT again272
+	BGT again336
 	RET
 
 TEXT ·tile4x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again275:
+again339:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1735,7 +1735,7 @@ again275:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again276:
+again340:
 	FMOVQ 0(R2), F4
 	ADD R8<<2, R3, R26
 	VLD1R (R26), [V5.S4]
@@ -1753,9 +1753,9 @@ again276:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again276
+	BGT again340
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip277
+	CBZ R10, skip341
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1790,7 +1790,7 @@ again276:
 	FMOVQ 0(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip277:
+skip341:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1823,13 +1823,13 @@ skip277:
 	FMOVQ F0, 0(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again275
+	BGT again339
 	RET
 
 TEXT ·tile2x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again278:
+again342:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1856,7 +1856,7 @@ again278:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again279:
+again343:
 	FMOVQ 0(R2), F2
 	ADD R6<<2, R3, R26
 	VLD1R (R26), [V3.S4]
@@ -1868,9 +1868,9 @@ again279:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again279
+	BGT again343
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip280
+	CBZ R8, skip344
 	MOVW $0x0, R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1889,7 +1889,7 @@ again279:
 	FMOVQ 0(R3), F3
 	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-skip280:
+skip344:
 	MOVW floor+200(FP), R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1908,13 +1908,13 @@ skip280:
 	FMOVQ F0, 0(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again278
+	BGT again342
 	RET
 
 TEXT ·tile1x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again281:
+again345:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1930,7 +1930,7 @@ again281:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again282:
+again346:
 	FMOVQ 0(R2), F1
 	ADD R5<<2, R3, R26
 	VLD1R (R26), [V2.S4]
@@ -1939,9 +1939,9 @@ again282:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again282
+	BGT again346
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip283
+	CBZ R7, skip347
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -1952,7 +1952,7 @@ again282:
 	FMOVQ 0(R3), F2
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-skip283:
+skip347:
 	MOVW floor+200(FP), R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -1964,14 +1964,14 @@ skip283:
 	FMOVQ F2, 0(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again281
+	BGT again345
 	RET
 
 TEXT ·tile8x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again284:
+again348:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2064,7 +2064,7 @@ again284:
 	MOVD bStride+168(FP), R11
 	MOVD ZR, R12
 	MOVD depth+184(FP), R13
-again285:
+again349:
 	FMOVS 0(R2), F8
 	ADD R12<<2, R3, R26
 	VLD1R (R26), [V9.S4]
@@ -2094,9 +2094,9 @@ again285:
 	MOVD aStep+160(FP), R14
 	ADD R14, R12
 	SUBS $1, R13
-	BGT again285
+	BGT again349
 	MOVD gate_len+104(FP), R14
-	CBZ R14, skip286
+	CBZ R14, skip350
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -2163,7 +2163,7 @@ again285:
 	FMOVS 0(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip286:
+skip350:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -2224,14 +2224,14 @@ skip286:
 	FMOVS F0, 0(R3)
 	ADD $32, R0
 	SUBS $8, R1
-	BGT again284
+	BGT again348
 	RET
 
 TEXT ·tile4x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again287:
+again351:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2280,7 +2280,7 @@ again287:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again288:
+again352:
 	FMOVS 0(R2), F4
 	ADD R8<<2, R3, R26
 	VLD1R (R26), [V5.S4]
@@ -2298,9 +2298,9 @@ again288:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again288
+	BGT again352
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip289
+	CBZ R10, skip353
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -2335,7 +2335,7 @@ again288:
 	FMOVS 0(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip289:
+skip353:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -2368,14 +2368,14 @@ skip289:
 	FMOVS F0, 0(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again287
+	BGT again351
 	RET
 
 TEXT ·tile2x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again290:
+again354:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2402,7 +2402,7 @@ again290:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again291:
+again355:
 	FMOVS 0(R2), F2
 	ADD R6<<2, R3, R26
 	VLD1R (R26), [V3.S4]
@@ -2414,9 +2414,9 @@ again291:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again291
+	BGT again355
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip292
+	CBZ R8, skip356
 	MOVW $0x0, R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -2435,7 +2435,7 @@ again291:
 	FMOVS 0(R3), F3
 	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-skip292:
+skip356:
 	MOVW floor+200(FP), R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -2454,14 +2454,14 @@ skip292:
 	FMOVS F0, 0(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again290
+	BGT again354
 	RET
 
 TEXT ·tile1x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again293:
+again357:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2477,7 +2477,7 @@ again293:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again294:
+again358:
 	FMOVS 0(R2), F1
 	ADD R5<<2, R3, R26
 	VLD1R (R26), [V2.S4]
@@ -2486,9 +2486,9 @@ again294:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again294
+	BGT again358
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip295
+	CBZ R7, skip359
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -2499,7 +2499,7 @@ again294:
 	FMOVS 0(R3), F2
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-skip295:
+skip359:
 	MOVW floor+200(FP), R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -2511,7 +2511,7 @@ skip295:
 	FMOVS F2, 0(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again293
+	BGT again357
 	RET
 
 TEXT ·dotNEON(SB), NOSPLIT, $0-76
@@ -2522,13 +2522,13 @@ TEXT ·dotNEON(SB), NOSPLIT, $0-76
 	VDUP R26, V0.S4
 	MOVD y_len+56(FP), R3
 	MOVD x_len+32(FP), R4
-again296:
+again360:
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVD ZR, R5
 	AND $-4, R3, R6
-	CBZ R6, skip297
-again298:
+	CBZ R6, skip361
+again362:
 	ADD R5<<2, R1, R26
 	FMOVQ 0(R26), F2
 	ADD R5<<2, R2, R26
@@ -2536,11 +2536,11 @@ again298:
 	VFMLA V2.S4, V3.S4, V1.S4
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again298
-skip297:
+	BGT again362
+skip361:
 	AND $3, R3, R6
-	CBZ R6, skip299
-again300:
+	CBZ R6, skip363
+again364:
 	ADD R5<<2, R1, R26
 	FMOVS 0(R26), F2
 	ADD R5<<2, R2, R26
@@ -2548,8 +2548,8 @@ again300:
 	VFMLA V2.S4, V3.S4, V1.S4
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again300
-skip299:
+	BGT again364
+skip363:
 	WORD $0x6e21d422 // faddp v2.4s, v1.4s, v1.4s
 	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
@@ -2557,7 +2557,7 @@ skip299:
 	ADD $4, R0
 	ADD R3<<2, R1
 	SUBS R3, R4
-	BGT again296
+	BGT again360
 	RET
 
 TEXT ·expNEON(SB), NOSPLIT, $0-48
@@ -2566,8 +2566,8 @@ TEXT ·expNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip301
-again302:
+	CBZ R4, skip365
+again366:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0xc2ae0000, R26
@@ -2625,11 +2625,11 @@ again302:
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again302
-skip301:
+	BGT again366
+skip365:
 	AND $3, R2, R4
-	CBZ R4, skip303
-again304:
+	CBZ R4, skip367
+again368:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0xc2ae0000, R26
@@ -2687,8 +2687,8 @@ again304:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again304
-skip303:
+	BGT again368
+skip367:
 	RET
 
 TEXT ·logNEON(SB), NOSPLIT, $0-48
@@ -2697,8 +2697,8 @@ TEXT ·logNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip305
-again306:
+	CBZ R4, skip369
+again370:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0x3f3504f3, R26
@@ -2743,11 +2743,11 @@ again306:
 	FMOVQ F2, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again306
-skip305:
+	BGT again370
+skip369:
 	AND $3, R2, R4
-	CBZ R4, skip307
-again308:
+	CBZ R4, skip371
+again372:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0x3f3504f3, R26
@@ -2792,8 +2792,8 @@ again308:
 	FMOVS F2, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again308
-skip307:
+	BGT again372
+skip371:
 	RET
 
 TEXT ·tanhNEON(SB), NOSPLIT, $0-48
@@ -2802,8 +2802,8 @@ TEXT ·tanhNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip309
-again310:
+	CBZ R4, skip373
+again374:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0x7fffffff, R26
@@ -2878,11 +2878,11 @@ again310:
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again310
-skip309:
+	BGT again374
+skip373:
 	AND $3, R2, R4
-	CBZ R4, skip311
-again312:
+	CBZ R4, skip375
+again376:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0x7fffffff, R26
@@ -2957,8 +2957,8 @@ again312:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again312
-skip311:
+	BGT again376
+skip375:
 	RET
 
 TEXT ·logTanhSlopeNEON(SB), NOSPLIT, $0-48
@@ -2967,8 +2967,8 @@ TEXT ·logTanhSlopeNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip313
-again314:
+	CBZ R4, skip377
+again378:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0x3f800000, R26
@@ -3081,11 +3081,11 @@ again314:
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again314
-skip313:
+	BGT again378
+skip377:
 	AND $3, R2, R4
-	CBZ R4, skip315
-again316:
+	CBZ R4, skip379
+again380:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0x3f800000, R26
@@ -3198,8 +3198,8 @@ again316:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again316
-skip315:
+	BGT again380
+skip379:
 	RET
 
 TEXT ·eluNEON(SB), NOSPLIT, $0-48
@@ -3208,8 +3208,8 @@ TEXT ·eluNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip317
-again318:
+	CBZ R4, skip381
+again382:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0x0, R26
@@ -3277,11 +3277,11 @@ again318:
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again318
-skip317:
+	BGT again382
+skip381:
 	AND $3, R2, R4
-	CBZ R4, skip319
-again320:
+	CBZ R4, skip383
+again384:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0x0, R26
@@ -3349,8 +3349,8 @@ again320:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again320
-skip319:
+	BGT again384
+skip383:
 	RET
 
 TEXT ·addNEON(SB), NOSPLIT, $0-72
@@ -3360,8 +3360,8 @@ TEXT ·addNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip321
-again322:
+	CBZ R5, skip385
+again386:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3371,11 +3371,11 @@ again322:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again322
-skip321:
+	BGT again386
+skip385:
 	AND $3, R3, R5
-	CBZ R5, skip323
-again324:
+	CBZ R5, skip387
+again388:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3385,8 +3385,8 @@ again324:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again324
-skip323:
+	BGT again388
+skip387:
 	RET
 
 TEXT ·subNEON(SB), NOSPLIT, $0-72
@@ -3396,8 +3396,8 @@ TEXT ·subNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip325
-again326:
+	CBZ R5, skip389
+again390:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3407,11 +3407,11 @@ again326:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again326
-skip325:
+	BGT again390
+skip389:
 	AND $3, R3, R5
-	CBZ R5, skip327
-again328:
+	CBZ R5, skip391
+again392:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3421,8 +3421,8 @@ again328:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again328
-skip327:
+	BGT again392
+skip391:
 	RET
 
 TEXT ·mulNEON(SB), NOSPLIT, $0-72
@@ -3432,8 +3432,8 @@ TEXT ·mulNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip329
-again330:
+	CBZ R5, skip393
+again394:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3443,11 +3443,11 @@ again330:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again330
-skip329:
+	BGT again394
+skip393:
 	AND $3, R3, R5
-	CBZ R5, skip331
-again332:
+	CBZ R5, skip395
+again396:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3457,8 +3457,8 @@ again332:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again332
-skip331:
+	BGT again396
+skip395:
 	RET
 
 TEXT ·divNEON(SB), NOSPLIT, $0-72
@@ -3468,8 +3468,8 @@ TEXT ·divNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip333
-again334:
+	CBZ R5, skip397
+again398:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3479,11 +3479,11 @@ again334:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again334
-skip333:
+	BGT again398
+skip397:
 	AND $3, R3, R5
-	CBZ R5, skip335
-again336:
+	CBZ R5, skip399
+again400:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3493,8 +3493,8 @@ again336:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again336
-skip335:
+	BGT again400
+skip399:
 	RET
 
 TEXT ·gateNEON(SB), NOSPLIT, $0-72
@@ -3504,8 +3504,8 @@ TEXT ·gateNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip337
-again338:
+	CBZ R5, skip401
+again402:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3518,11 +3518,11 @@ again338:
 	FMOVQ F0, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again338
-skip337:
+	BGT again402
+skip401:
 	AND $3, R3, R5
-	CBZ R5, skip339
-again340:
+	CBZ R5, skip403
+again404:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3535,8 +3535,8 @@ again340:
 	FMOVS F0, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again340
-skip339:
+	BGT again404
+skip403:
 	RET
 
 TEXT ·affineNEON(SB), NOSPLIT, $0-56
@@ -3549,8 +3549,8 @@ TEXT ·affineNEON(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip341
-again342:
+	CBZ R4, skip405
+again406:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F2
 	VMOV V1.B16, V3.B16
@@ -3559,11 +3559,11 @@ again342:
 	FMOVQ F3, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again342
-skip341:
+	BGT again406
+skip405:
 	AND $3, R2, R4
-	CBZ R4, skip343
-again344:
+	CBZ R4, skip407
+again408:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F2
 	VMOV V1.B16, V3.B16
@@ -3572,8 +3572,8 @@ again344:
 	FMOVS F3, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again344
-skip343:
+	BGT again408
+skip407:
 	RET
 
 TEXT ·clampNEON(SB), NOSPLIT, $0-56
@@ -3586,8 +3586,8 @@ TEXT ·clampNEON(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip345
-again346:
+	CBZ R4, skip409
+again410:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F2
 	WORD $0x4e20f443 // fmax v3.4s, v2.4s, v0.4s
@@ -3596,11 +3596,11 @@ again346:
 	FMOVQ F2, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again346
-skip345:
+	BGT again410
+skip409:
 	AND $3, R2, R4
-	CBZ R4, skip347
-again348:
+	CBZ R4, skip411
+again412:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F2
 	WORD $0x4e20f443 // fmax v3.4s, v2.4s, v0.4s
@@ -3609,8 +3609,8 @@ again348:
 	FMOVS F2, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again348
-skip347:
+	BGT again412
+skip411:
 	RET
 
 TEXT ·blendNEON(SB), NOSPLIT, $0-52
@@ -3622,8 +3622,8 @@ TEXT ·blendNEON(SB), NOSPLIT, $0-52
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip349
-again350:
+	CBZ R5, skip413
+again414:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F1
 	ADD R4<<2, R2, R26
@@ -3635,11 +3635,11 @@ again350:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again350
-skip349:
+	BGT again414
+skip413:
 	AND $3, R3, R5
-	CBZ R5, skip351
-again352:
+	CBZ R5, skip415
+again416:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F1
 	ADD R4<<2, R2, R26
@@ -3651,8 +3651,8 @@ again352:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again352
-skip351:
+	BGT again416
+skip415:
 	RET
 
 TEXT ·adamNEON(SB), NOSPLIT, $0-108
@@ -3683,8 +3683,8 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-108
 	MOVD weights_len+8(FP), R4
 	MOVD ZR, R5
 	AND $-4, R4, R6
-	CBZ R6, skip353
-again354:
+	CBZ R6, skip417
+again418:
 	ADD R5<<2, R3, R26
 	FMOVQ 0(R26), F10
 	WORD $0x6e20dd4b // fmul v11.4s, v10.4s, v0.4s
@@ -3718,11 +3718,11 @@ again354:
 	FMOVQ F12, 0(R26)
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again354
-skip353:
+	BGT again418
+skip417:
 	AND $3, R4, R6
-	CBZ R6, skip355
-again356:
+	CBZ R6, skip419
+again420:
 	ADD R5<<2, R3, R26
 	FMOVS 0(R26), F10
 	WORD $0x6e20dd4b // fmul v11.4s, v10.4s, v0.4s
@@ -3756,8 +3756,8 @@ again356:
 	FMOVS F12, 0(R26)
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again356
-skip355:
+	BGT again420
+skip419:
 	RET
 
 TEXT ·normalizeNEON(SB), NOSPLIT, $0-64
@@ -3769,7 +3769,7 @@ TEXT ·normalizeNEON(SB), NOSPLIT, $0-64
 	VDUP R26, V1.S4
 	MOVD width+48(FP), R2
 	MOVD x_len+32(FP), R3
-again357:
+again421:
 	VLD1R (R1), [V2.S4]
 	MOVW $0x0, R26
 	VDUP R26, V3.S4
@@ -3777,8 +3777,8 @@ again357:
 	VDUP R26, V4.S4
 	MOVD ZR, R4
 	AND $-4, R2, R5
-	CBZ R5, skip358
-again359:
+	CBZ R5, skip422
+again423:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F5
 	WORD $0x4ea2d4a6 // fsub v6.4s, v5.4s, v2.4s
@@ -3786,11 +3786,11 @@ again359:
 	VFMLA V6.S4, V6.S4, V4.S4
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again359
-skip358:
+	BGT again423
+skip422:
 	AND $3, R2, R5
-	CBZ R5, skip360
-again361:
+	CBZ R5, skip424
+again425:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F5
 	WORD $0x4ea2d4a6 // fsub v6.4s, v5.4s, v2.4s
@@ -3799,8 +3799,8 @@ again361:
 	VFMLA V6.S4, V6.S4, V4.S4
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again361
-skip360:
+	BGT again425
+skip424:
 	WORD $0x6e23d465 // faddp v5.4s, v3.4s, v3.4s
 	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
 	WORD $0x6e24d483 // faddp v3.4s, v4.4s, v4.4s
@@ -3821,8 +3821,8 @@ skip360:
 	WORD $0x6e24fc45 // fdiv v5.4s, v2.4s, v4.4s
 	MOVD ZR, R4
 	AND $-4, R2, R5
-	CBZ R5, skip362
-again363:
+	CBZ R5, skip426
+again427:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F2
 	WORD $0x4ea3d444 // fsub v4.4s, v2.4s, v3.4s
@@ -3832,11 +3832,11 @@ again363:
 	FMOVQ F4, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again363
-skip362:
+	BGT again427
+skip426:
 	AND $3, R2, R5
-	CBZ R5, skip364
-again365:
+	CBZ R5, skip428
+again429:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F2
 	WORD $0x4ea3d444 // fsub v4.4s, v2.4s, v3.4s
@@ -3846,12 +3846,12 @@ again365:
 	FMOVS F4, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again365
-skip364:
+	BGT again429
+skip428:
 	ADD R2<<2, R0
 	ADD R2<<2, R1
 	SUBS R2, R3
-	BGT again357
+	BGT again421
 	RET
 
 TEXT ·normalizeGradientNEON(SB), NOSPLIT, $0-84
@@ -3862,7 +3862,7 @@ TEXT ·normalizeGradientNEON(SB), NOSPLIT, $0-84
 	VDUP R26, V0.S4
 	MOVD width+72(FP), R3
 	MOVD x_len+32(FP), R4
-again366:
+again430:
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVW $0x0, R26
@@ -3874,8 +3874,8 @@ again366:
 	VDUP R26, V5.S4
 	MOVD ZR, R5
 	AND $-4, R3, R6
-	CBZ R6, skip367
-again368:
+	CBZ R6, skip431
+again432:
 	ADD R5<<2, R1, R26
 	FMOVQ 0(R26), F6
 	WORD $0x4ea3d4c7 // fsub v7.4s, v6.4s, v3.4s
@@ -3887,11 +3887,11 @@ again368:
 	VFMLA V6.S4, V7.S4, V2.S4
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again368
-skip367:
+	BGT again432
+skip431:
 	AND $3, R3, R6
-	CBZ R6, skip369
-again370:
+	CBZ R6, skip433
+again434:
 	ADD R5<<2, R1, R26
 	FMOVS 0(R26), F6
 	WORD $0x4ea3d4c7 // fsub v7.4s, v6.4s, v3.4s
@@ -3904,8 +3904,8 @@ again370:
 	VFMLA V6.S4, V7.S4, V2.S4
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again370
-skip369:
+	BGT again434
+skip433:
 	WORD $0x6e24d486 // faddp v6.4s, v4.4s, v4.4s
 	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
 	WORD $0x6e25d4a4 // faddp v4.4s, v5.4s, v5.4s
@@ -3935,8 +3935,8 @@ skip369:
 	WORD $0x6e21dca2 // fmul v2.4s, v5.4s, v1.4s
 	MOVD ZR, R5
 	AND $-4, R3, R6
-	CBZ R6, skip371
-again372:
+	CBZ R6, skip435
+again436:
 	ADD R5<<2, R1, R26
 	FMOVQ 0(R26), F1
 	WORD $0x4ea4d425 // fsub v5.4s, v1.4s, v4.4s
@@ -3950,11 +3950,11 @@ again372:
 	FMOVQ F1, 0(R26)
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again372
-skip371:
+	BGT again436
+skip435:
 	AND $3, R3, R6
-	CBZ R6, skip373
-again374:
+	CBZ R6, skip437
+again438:
 	ADD R5<<2, R1, R26
 	FMOVS 0(R26), F1
 	WORD $0x4ea4d425 // fsub v5.4s, v1.4s, v4.4s
@@ -3968,11 +3968,11 @@ again374:
 	FMOVS F1, 0(R26)
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again374
-skip373:
+	BGT again438
+skip437:
 	ADD R3<<2, R0
 	ADD R3<<2, R1
 	ADD R3<<2, R2
 	SUBS R3, R4
-	BGT again366
+	BGT again430
 	RET

@@ -4,7 +4,7 @@ import "math"
 
 var portable = instructionSet{
 	name:   "portable",
-	panels: []panel{{1, len(zeros), []tile{{1, tilePortable}}}},
+	panels: []panel{{1, 64, []tile{{1, tilePortable}}}},
 	exp:    mapOne(math.Exp),
 	log:    mapOne(math.Log),
 	tanh:   mapOne(math.Tanh),

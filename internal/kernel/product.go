@@ -31,7 +31,7 @@ const (
 
 var (
 	noFloor   = float32(math.Inf(-1))
-	zeros     [64]float32
+	zeros     [256]float32
 	zeroBytes [1024]byte
 	everyRow  = func() (rows [rowBlock]int32) {
 		for i := range rows {
@@ -51,9 +51,10 @@ type Product struct {
 	ReLU bool
 	// Gate, unless empty, is laid out like C and zeroes it wherever it is not positive.
 	Gate []float32
-	// Live, unless nil, is scratch with an entry for each row, and has the rows
-	// of A that are all zero skipped. A must then have a Step of 1, and Bias be nil.
-	Live []int32
+	// Work, unless nil, lets the product skip the zeros of A when there are enough of them.
+	Work *Workspace
+	// EmptyRows says that whole rows of A are likely to be zero. It needs Work, a Step of 1 in A, and no Bias.
+	EmptyRows bool
 	// Paired means that A and B hold pairs of bfloat16.
 	Paired bool
 }
@@ -97,33 +98,32 @@ func (p *Product) runNarrow() bool {
 }
 
 func (p *Product) runRows(lo, hi int) {
-	a, c, rows := p.A.Slice(lo, hi), p.C.Slice(lo, hi), everyRow[:hi-lo]
-	if p.Live != nil {
-		rows = liveRows(p.Live[lo:lo:hi], a, c)
+	block := Product{C: p.C.Slice(lo, hi), A: p.A.Slice(lo, hi), B: p.B, Bias: p.Bias, ReLU: p.ReLU, Work: p.Work, Paired: p.Paired}
+	if p.Gate != nil {
+		block.Gate = p.Gate[lo*p.C.Stride:][:len(block.C.Data)]
 	}
-	for j := 0; j < c.Cols; {
-		family := active.panels
-		if p.Paired {
-			family = bfloat.panels
-		}
+	rows := everyRow[:hi-lo]
+	if p.EmptyRows {
+		rows = liveRows(p.Work.live[:0], block.A, block.C)
+	}
+	block.runDense(rows, block.runSparse(rows))
+}
+
+// runDense computes the listed rows of C, from column j on.
+func (p *Product) runDense(rows []int32, j int) {
+	a, c, family := &p.A, &p.C, active.panels
+	if p.Paired {
+		family = bfloat.panels
+	}
+	for j < c.Cols {
 		for family[0].narrowest > c.Cols-j {
 			family = family[1:]
 		}
 		width := min(family[0].widest, c.Cols-j)
 		for k := 0; k < a.Cols; k += depthBlock {
-			start, startStride := zeros[:], 0
-			if k > 0 {
-				start, startStride = c.Data[j:], c.Stride
-			} else if p.Bias != nil {
-				start = p.Bias[j : j+width]
-			}
-			depth, floor, gate := min(depthBlock, a.Cols-k), noFloor, []float32(nil)
-			if k+depth == a.Cols {
-				floor = floorFor(p.ReLU)
-				if p.Gate != nil {
-					gate = p.Gate[lo*c.Stride+j : lo*c.Stride+len(c.Data)]
-				}
-			}
+			depth := min(depthBlock, a.Cols-k)
+			start, startStride := p.start(j, width, k)
+			gate, floor := p.finish(j, k+depth)
 			left := rows
 			for _, t := range family[0].tiles {
 				if n := len(left) - len(left)%t.height; n > 0 {
@@ -135,6 +135,28 @@ func (p *Product) runRows(lo, hi int) {
 		}
 		j += width
 	}
+}
+
+// start is what the sums of some columns hold after k terms.
+func (p *Product) start(j, width, k int) (values []float32, stride int) {
+	switch {
+	case k > 0:
+		return p.C.Data[j:], p.C.Stride
+	case p.Bias != nil:
+		return p.Bias[j : j+width], 0
+	}
+	return zeros[:width], 0
+}
+
+// finish is what is done to the sums after k terms: nothing, unless that is all of them.
+func (p *Product) finish(j, k int) (gate []float32, floor float32) {
+	if k < p.A.Cols {
+		return nil, noFloor
+	}
+	if p.Gate != nil {
+		gate = p.Gate[j:]
+	}
+	return gate, floorFor(p.ReLU)
 }
 
 // liveRows lists the rows of a that hold something, and clears the other rows of c.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/klauspost/cpuid/v2"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -28,7 +29,10 @@ func randomProduct(random *rand.Rand) Product {
 		sizes := slices.Concat(extra, oddSizes)
 		return sizes[random.IntN(len(sizes))]
 	}
-	rows, depth, cols := pick(rowBlock+5), pick(depthBlock+3), pick(1, 1, 1)
+	return productOfSize(random, pick(rowBlock+5), pick(depthBlock+3), pick(1, 1, 1))
+}
+
+func productOfSize(random *rand.Rand, rows, depth, cols int) Product {
 	p := Product{C: randomMatrix(random, rows, cols), A: randomMatrix(random, rows, depth), B: randomMatrix(random, depth, cols)}
 	switch random.IntN(4) {
 	case 0:
@@ -38,7 +42,7 @@ func randomProduct(random *rand.Rand) Product {
 	case 2:
 		p.B = randomMatrix(random, depth, cols+5).Columns(2, cols+2)
 	case 3:
-		p.Gate, p.Live = normals(random, rows*cols, 1), make([]int32, rows)
+		p.Gate, p.Work, p.EmptyRows = normals(random, rows*cols, 1), NewWorkspace(), true
 		for i := range rows {
 			clear(p.A.Row(i)[:depth-random.IntN(2)]) // all of it, or all but the last value
 		}
@@ -93,6 +97,41 @@ func TestProductBitsDoNotDependOnHowRowsAreSplit(t *testing.T) {
 	})
 }
 
+// zeroSome zeroes about the given share of a matrix, as ReLU does.
+func zeroSome(random *rand.Rand, m Matrix, share float64) {
+	for i := range m.Data {
+		if random.Float64() < share {
+			m.Data[i] = 0
+		}
+	}
+}
+
+func TestSkippingZerosGivesTheDenseBits(t *testing.T) {
+	defer func(was bool) { cacheHoldsBlock = was }(cacheHoldsBlock)
+	cacheHoldsBlock = cpuid.CPU.Supports(cpuid.BMI1, cpuid.BMI2)
+	onEverySet(t, func(t *testing.T, random *rand.Rand) {
+		if active.sparse == nil || !cacheHoldsBlock {
+			t.Skip("this instruction set has only dense tiles")
+		}
+		for range 300 {
+			rows, depth, cols := 50+random.IntN(250), 64+random.IntN(100), []int{128, 256, 128 + random.IntN(420)}[random.IntN(3)]
+			p := productOfSize(random, rows, depth, cols)
+			zeroSome(random, p.A, 0.45+0.6*random.Float64())
+			p.Work, p.EmptyRows = nil, false
+			p.Run()
+			dense := slices.Clone(p.C.Data)
+			copy(p.C.Data, normals(random, len(dense), 1))
+			p.Work, p.EmptyRows = NewWorkspace(), p.Gate != nil
+			if p.Run(); !slices.Equal(p.C.Data, dense) {
+				t.Fatalf("%dx%dx%d differs when zeros are skipped", rows, depth, cols)
+			}
+			if rows <= rowBlock && p.runSparse(everyRow[:rows]) == 0 {
+				t.Fatalf("%dx%dx%d skipped nothing", rows, depth, cols)
+			}
+		}
+	})
+}
+
 func TestPairedProductMatchesGonumOnRoundedValues(t *testing.T) {
 	if !HasBFloat() {
 		t.Skip("this CPU has no AVX-512 BF16")
@@ -133,21 +172,29 @@ func TestTransposeMatchesGonum(t *testing.T) {
 	})
 }
 
-// BenchmarkProduct gives the limit that the matrix kernel sets on one core.
+// BenchmarkProduct gives the limit that the matrix kernel sets on one core. Skipped terms count as work done.
 func BenchmarkProduct(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, s := range [][3]int{{126, 256, 256}, {128, 256, 256}, {128, 23, 256}, {128, 256, 12}, {128, 64, 64}, {50, 400, 300}} {
+	for _, s := range [][3]int{{126, 256, 256}, {48, 256, 256}, {128, 23, 256}, {128, 128, 128}, {128, 512, 512}, {50, 400, 300}, {50, 300, 400}} {
 		for _, layout := range []string{"plain", "transposed"} {
-			p := Product{C: NewMatrix(s[0], s[2]), A: randomMatrix(random, s[0], s[1]), B: randomMatrix(random, s[1], s[2])}
-			if layout == "transposed" {
-				p.A = randomMatrix(random, s[1], 256).T().Slice(0, s[0])
-			}
-			b.Run(fmt.Sprintf("%dx%dx%d/%s", s[0], s[1], s[2], layout), func(b *testing.B) {
-				for b.Loop() {
-					p.Run()
+			for _, zeros := range []float64{0, 0.4, 0.5} {
+				p := Product{C: NewMatrix(s[0], s[2]), B: randomMatrix(random, s[1], s[2]), Work: NewWorkspace()}
+				// One left side, used again and again, would teach the branch predictor where its zeros are.
+				var lefts [16]Matrix
+				for i := range lefts {
+					if lefts[i] = randomMatrix(random, s[0], s[1]); layout == "transposed" {
+						lefts[i] = randomMatrix(random, s[1], 256).T().Slice(0, s[0])
+					}
+					zeroSome(random, lefts[i], zeros)
 				}
-				b.ReportMetric(2*float64(s[0]*s[1]*s[2]*b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
-			})
+				b.Run(fmt.Sprintf("%dx%dx%d/%s/zeros=%g", s[0], s[1], s[2], layout, zeros), func(b *testing.B) {
+					for i := 0; b.Loop(); i++ {
+						p.A = lefts[i%len(lefts)]
+						p.Run()
+					}
+					b.ReportMetric(2*float64(s[0]*s[1]*s[2]*b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
+				})
+			}
 		}
 	}
 }

@@ -37,14 +37,14 @@ type Feed func(lo, hi int)
 // Plan is a graph as a fixed list of kernel calls.
 type Plan struct {
 	workers  *workers
-	prologue []func()
+	prologue []work
 	stages   []*stage
 }
 
 // Run feeds the inputs, evaluates the graph and makes its writes. It allocates nothing.
 func (p *Plan) Run() {
 	for _, call := range p.prologue {
-		call()
+		call(p.workers.spaces[0])
 	}
 	for _, s := range p.stages {
 		p.workers.run(s)
@@ -85,7 +85,7 @@ func (m *Machine) splitBatch(chain []*Node, values map[*Node]kernel.Matrix, feed
 		lo, hi := edge(i), edge(i+1)
 		tasks[i] = newTask(chain, values, lo, hi, m.batch)
 		for j := len(feeds) - 1; j >= 0; j-- {
-			tasks[i].calls = append([]func(){func() { feeds[j](lo, hi) }}, tasks[i].calls...)
+			tasks[i].calls = append([]work{func(*kernel.Workspace) { feeds[j](lo, hi) }}, tasks[i].calls...)
 		}
 	}
 	return tasks
@@ -114,10 +114,9 @@ func newTask(chain []*Node, values map[*Node]kernel.Matrix, lo, hi, of int) *tas
 	return t
 }
 
-func bind(n *Node, values map[*Node]kernel.Matrix, lo, hi, of int) func() {
+func bind(n *Node, values map[*Node]kernel.Matrix, lo, hi, of int) work {
 	share := func(m kernel.Matrix) kernel.Matrix { return m.Slice(m.Rows/of*lo, m.Rows/of*hi) }
 	call := &Call{Out: share(values[n]), First: n.Shape.Rows / of * lo}
-	call.Scratch = make([]int32, call.Out.Rows)
 	for _, input := range n.Inputs {
 		value := values[input]
 		if n.linesUp(input) {
@@ -125,13 +124,12 @@ func bind(n *Node, values map[*Node]kernel.Matrix, lo, hi, of int) func() {
 		}
 		call.In = append(call.In, value)
 	}
-	run := n.Op.Run
-	if n.Variable == nil {
-		return func() { run(call) }
-	}
-	return func() {
-		run(call)
-		n.Variable.refresh(call.First, call.First+call.Out.Rows)
+	run, written := n.Op.Run, n.Variable
+	return func(space *kernel.Workspace) {
+		call.Work = space
+		if run(call); written != nil {
+			written.refresh(call.First, call.First+call.Out.Rows)
+		}
 	}
 }
 

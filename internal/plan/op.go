@@ -39,8 +39,8 @@ type Call struct {
 	In []kernel.Matrix
 	// First is the row of the result at which Out starts.
 	First int
-	// Scratch has an entry for each row of Out.
-	Scratch []int32
+	// Work belongs to the thread that makes the call.
+	Work *kernel.Workspace
 }
 
 // linesUp reports whether n's rows need only the matching rows of its input.
@@ -119,7 +119,7 @@ func (s *symbolic) SymDiff(_ gorgonia.Nodes, output, gradient *gorgonia.Node) (g
 // Do runs the op on Gorgonia's own machines, through the same kernels as a plan.
 func (s *symbolic) Do(values ...gorgonia.Value) (gorgonia.Value, error) {
 	rows, cols := s.op.Shape.Rows, s.op.Shape.Cols
-	call := Call{Out: kernel.NewMatrix(rows, cols), Scratch: make([]int32, rows)}
+	call := Call{Out: kernel.NewMatrix(rows, cols), Work: kernel.NewWorkspace()}
 	for i, value := range values {
 		shape := s.inputs[i].Shape
 		call.In = append(call.In, kernel.View(value.(*tensor.Dense).Float32s(), shape.Rows, shape.Cols))

@@ -3,6 +3,8 @@ package plan
 import (
 	"sync/atomic"
 	"time"
+
+	"sactrain/internal/kernel"
 )
 
 // spinTime is how long a thread polls before it gives its core away. It covers
@@ -11,8 +13,11 @@ const spinTime = 100 * time.Microsecond
 
 type cacheLine [64]byte
 
+// work is a call, given the workspace of the thread that makes it.
+type work func(*kernel.Workspace)
+
 type task struct {
-	calls []func()
+	calls []work
 	cost  int
 	// round is the last round of its stage in which the task was claimed.
 	round atomic.Uint64
@@ -54,12 +59,12 @@ func newStage(tasks []*task, threads int) *stage {
 }
 
 // work runs the unclaimed tasks, and reports whether that finished the stage.
-func (s *stage) work(thread int) bool {
+func (s *stage) work(thread int, space *kernel.Workspace) bool {
 	round, done := s.round.Load(), int64(0)
 	for _, t := range s.queues[thread] {
 		if t.round.Load() == round-1 && t.round.CompareAndSwap(round-1, round) {
 			for _, call := range t.calls {
-				call()
+				call(space)
 			}
 			done++
 		}
@@ -73,12 +78,14 @@ type workers struct {
 	count   int
 	current atomic.Pointer[stage]
 	bells   []*bell
+	spaces  []*kernel.Workspace
 }
 
 func startWorkers(count int) *workers {
 	w := &workers{count: count}
 	for range count {
 		w.bells = append(w.bells, &bell{wake: make(chan struct{}, 1)})
+		w.spaces = append(w.spaces, kernel.NewWorkspace())
 	}
 	for thread := 1; thread < count; thread++ {
 		go w.help(thread)
@@ -93,7 +100,7 @@ func (w *workers) help(thread int) {
 		if s == nil {
 			return
 		}
-		if s.work(thread) {
+		if s.work(thread, w.spaces[thread]) {
 			w.bells[0].ring()
 		}
 	}
@@ -107,7 +114,7 @@ func (w *workers) run(s *stage) {
 	s.pending.Store(int64(tasks))
 	s.round.Add(1)
 	w.announce(s)
-	if !s.work(0) {
+	if !s.work(0, w.spaces[0]) {
 		w.bells[0].wait()
 	}
 }

@@ -20,12 +20,13 @@ func main() {
 	neon := &neonTarget{}
 
 	wide := []panel{{6, 4, masked}, {8, 3, masked}, {8, 2, masked}, {8, 1, masked}}
-	avx512.instructionSet(wide, "transposeAVX")
+	// It takes eight sums to hide the latency of two multipliers.
+	avx512.instructionSet(wide, "transposeAVX", func() { avx512.sparseSet(8, 16) })
 	// A mask takes a vector register here, so the widest tile has none.
-	avx2.instructionSet([]panel{{6, 2, whole}, {8, 1, masked}}, "transposeAVX")
+	avx2.instructionSet([]panel{{6, 2, whole}, {8, 1, masked}}, "transposeAVX", func() { avx2.sparseSet(8, 12) })
 	transposeAVX(avx2)
 	machine{bfloatTarget{x86Target{lanes: 16}}, "BF16", 16, x86}.bfloatSet(wide)
-	machine{neon, "NEON", 4, arm}.instructionSet([]panel{{6, 4, whole}, {8, 2, whole}, {8, 1, whole}, {8, 1, single}}, "transposePortable")
+	machine{neon, "NEON", 4, arm}.instructionSet([]panel{{6, 4, whole}, {8, 2, whole}, {8, 1, whole}, {8, 1, single}}, "transposePortable", func() {})
 
 	assembly, stubs := x86Text()
 	write("kernels_amd64.s", assembly)
@@ -34,13 +35,14 @@ func main() {
 	write("kernels_arm64.go", neon.stubs.String()+arm.String())
 }
 
-func (m machine) instructionSet(panels []panel, transpose string) {
+func (m machine) instructionSet(panels []panel, transpose string, extras func()) {
 	fmt.Fprintf(m.table, "\nvar %s = instructionSet{\nname: %[1]q,\n", strings.ToLower(m.name))
 	m.tiles(panels)
 	m.dot()
 	m.elementwise()
 	m.normalize()
 	m.normalizeGradient()
+	extras()
 	fmt.Fprintf(m.table, "transpose: %s,\n}\n", transpose)
 }
 

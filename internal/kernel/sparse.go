@@ -1,0 +1,111 @@
+package kernel
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/klauspost/cpuid/v2"
+)
+
+// ReLU zeroes about half of every activation and gradient. Skipping those terms takes a load for each
+// multiplication, which only the L1 cache can supply, so B is taken a small block at a time. The other
+// terms are added in the same order as in a dense product, and give the same sums.
+
+// sparseFunc is a tileFunc for one row at a time. It adds only the terms whose bits are set in masks[row].
+type sparseFunc func(c, a, b, start, gate []float32, rows []int32, masks []uint64,
+	cStride, aStride, bStride, startStride int, floor float32)
+
+type sparseSet struct {
+	// tiles[i] is fewest+i vectors wide.
+	lanes, fewest int
+	tiles         []sparseFunc
+	nonzero       func(masks []uint64, a []float32, aStride, depth int)
+}
+
+const (
+	// sparseBlock is the values in a block of B: two thirds of a 48 KB cache. Smaller blocks gain too little.
+	sparseBlock = 8192
+	maskBits    = 64
+	// With fewer rows or terms, or a larger share that is not zero, dense tiles are faster.
+	fewestSparseRows  = 24
+	fewestSparseTerms = 64
+	densestSparse     = 0.68
+)
+
+var cacheHoldsBlock = cpuid.CPU.Cache.L1D >= 6*sparseBlock && cpuid.CPU.Supports(cpuid.BMI1, cpuid.BMI2)
+
+// Workspace is scratch memory for the products of one thread.
+type Workspace struct {
+	live  [rowBlock]int32
+	masks [rowBlock]uint64
+	a, b  []float32
+}
+
+// NewWorkspace returns a workspace that suits products of any size.
+func NewWorkspace() *Workspace {
+	return &Workspace{a: NewMatrix(rowBlock, maskBits).Data, b: NewMatrix(1, sparseBlock).Data}
+}
+
+// runSparse computes the first columns of the listed rows of C, and returns how many: 0 if dense tiles would be faster.
+func (p *Product) runSparse(rows []int32) int {
+	set := active.sparse
+	if set == nil || !cacheHoldsBlock || p.Work == nil || p.Paired || len(rows) < fewestSparseRows ||
+		p.A.Cols < fewestSparseTerms || p.C.Cols < set.fewest*set.lanes || p.A.Step != 1 && p.A.Stride != 1 {
+		return 0
+	}
+	panels, vectors := set.divide(p.C.Cols / set.lanes)
+	width, run := vectors*set.lanes, set.tiles[vectors-set.fewest]
+	step, masks := min(maskBits, sparseBlock/width&^7), p.Work.masks[:p.A.Rows]
+	for k := 0; k < p.A.Cols; k += step {
+		depth := min(step, p.A.Cols-k)
+		a := p.Work.byRows(p.A.Columns(k, k+depth))
+		set.nonzero(masks, a.Data, a.Stride, depth)
+		if k == 0 && float64(countBits(masks)) > densestSparse*float64(len(rows)*depth) {
+			return 0
+		}
+		for j := 0; j < panels*width; j += width {
+			b := p.Work.packed(p.B.Slice(k, k+depth).Columns(j, j+width))
+			start, startStride := p.start(j, width, k)
+			gate, floor := p.finish(j, k+depth)
+			run(p.C.Data[j:], a.Data, b, start, gate, rows, masks, p.C.Stride, a.Stride, width, startStride, floor)
+		}
+	}
+	return panels * width
+}
+
+// divide covers nearly all of a row of vectors with equal panels, each as wide as a tile.
+func (s *sparseSet) divide(row int) (panels, vectors int) {
+	most := s.fewest + len(s.tiles) - 1
+	if panels = (row + most - 1) / most; row/panels < s.fewest {
+		return panels - 1, most
+	}
+	return panels, row / panels
+}
+
+// byRows is a, with a Step of 1.
+func (w *Workspace) byRows(a Matrix) Matrix {
+	if a.Step == 1 {
+		return a
+	}
+	turned := View(w.a, a.Rows, a.Cols)
+	Transpose(turned, a.T())
+	return turned
+}
+
+// packed is b with no gaps, from the start of a cache line. Rows that lie apart would crowd a few of the cache's sets.
+func (w *Workspace) packed(b Matrix) []float32 {
+	if b.Stride == b.Cols && uintptr(unsafe.Pointer(&b.Data[0]))%64 == 0 {
+		return b.Data
+	}
+	for k := range b.Rows {
+		copy(w.b[k*b.Cols:], b.Row(k))
+	}
+	return w.b
+}
+
+func countBits(masks []uint64) (count int) {
+	for _, mask := range masks {
+		count += bits.OnesCount64(mask)
+	}
+	return count
+}
