@@ -76,6 +76,9 @@ func Resume(path string, config Config, buffer *replay.Buffer, options Options) 
 }
 
 func (h header) matches(config Config, buffer *replay.Buffer) error {
+	if h.Step < 0 || h.Step > 1<<53 {
+		return fmt.Errorf("its step is %d. Use another checkpoint", h.Step)
+	}
 	saved := config
 	if err := settings.Apply(&saved, settings.FromTable(h.Settings, "its settings")); err != nil {
 		return err

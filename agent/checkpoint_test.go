@@ -1,12 +1,14 @@
 package agent
 
 import (
+	"errors"
 	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"sactrain/internal/fault"
+	"sactrain/internal/tensorfile"
 	"sactrain/replay"
 )
 
@@ -60,4 +62,34 @@ func TestRunawayQAndNonFiniteWeightsAreDivergence(t *testing.T) {
 			t.Errorf("saving non-finite weights gives %v", err)
 		}
 	}
+}
+
+// The checksum only shows that a file is as it was written, so this writes bad headers with good checksums.
+func FuzzResume(f *testing.F) {
+	config, path := small(DefaultAlgo), filepath.Join(f.TempDir(), "checkpoint")
+	config.Hidden, config.BehaviorSteps = []int{4}, 1
+	buffer := must(replay.New(valve(1), config.Options))
+	saved := must(New(f.Context(), config, buffer, Options{Threads: 1}))
+	defer saved.Close()
+	if err := saved.Save(path); err != nil {
+		f.Fatal(err)
+	}
+	file := must(tensorfile.Read(path))
+	for _, change := range []string{`"step":0`, `"step":-1`, `"behavior_components":1000000`, `"behavior_components":2`, `"settings":{"hidden":[9,[]]}`} {
+		f.Add(strings.TrimSuffix(file.Metadata[metadataKey], "}") + "," + change + "}")
+	}
+	f.Fuzz(func(t *testing.T, header string) {
+		file.Metadata[metadataKey] = header
+		if err := file.Write(path); err != nil {
+			t.Fatal(err)
+		}
+		a, err := Resume(path, config, buffer, Options{Threads: 1})
+		if err != nil {
+			return
+		}
+		defer a.Close()
+		if err := errors.Join(a.Update(), a.Update()); err != nil || a.Step() < 2 {
+			t.Errorf("an accepted checkpoint reached step %d: %v", a.Step(), err)
+		}
+	})
 }

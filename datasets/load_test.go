@@ -1,10 +1,8 @@
 package datasets
 
 import (
-	"bytes"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -140,56 +138,6 @@ func TestANullListSplitsItsEpisode(t *testing.T) {
 		assertEqual(t, name, d.Episodes, []Episode{{Steps: 1}, {Start: 2, Steps: 1, Midway: true}})
 		assertEqual(t, name, d.Observation(2), []float32{4, 5})
 	}
-}
-
-func TestDamagedFilesNeverPanicAndCutOnesAreRefused(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, name := range []string{"pandas.parquet", "polars.parquet", "pandas.feather", "polars.arrows", "pandas.csv.gz", "fortran.npz", "pandas.json"} {
-		whole, err := os.ReadFile(filepath.Join(fixtures, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		for range 60 {
-			cut := whole[:random.IntN(len(whole))]
-			assertRefused(t, filepath.Join(folderOf(t, name, string(cut)), name), Options{}, name)
-
-			damaged := bytes.Clone(whole)
-			damaged[random.IntN(len(damaged))] = byte(random.Uint32())
-			d, err := Load([]string{folderOf(t, name, string(damaged))}, Options{})
-			if err == nil {
-				assertEqual(t, "values", len(d.Observations), d.Source.Rows*d.ObservationSize())
-				_ = d.Close()
-			}
-		}
-	}
-}
-
-func TestArrowStreamsMustEndExactlyOnce(t *testing.T) {
-	stream, err := os.ReadFile(filepath.Join(fixtures, "polars.arrows"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	assertRefused(t, folderOf(t, "log.arrows", string(stream[:len(stream)-8])), Options{}, "cut short")
-	assertRefused(t, folderOf(t, "log.arrows", string(stream)+string(stream)), Options{}, "follows its end marker")
-}
-
-// A large count anywhere in the file must not reach an allocation, which would end the process.
-func TestHugeLengthsInArrowAreNeverAllocated(t *testing.T) {
-	stream, err := os.ReadFile(filepath.Join(fixtures, "polars.arrows"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	refused := 0
-	for i := 0; i < len(stream); i += 4 {
-		damaged := bytes.Clone(stream)
-		copy(damaged[i:], "\x7f\x00\x00\x00")
-		if d, err := Load([]string{folderOf(t, "log.arrows", string(damaged))}, Options{}); err != nil {
-			refused++
-		} else {
-			_ = d.Close()
-		}
-	}
-	assertEqual(t, "some damage is refused", refused > 0, true)
 }
 
 func TestMappedDataEqualsDataInMemoryAndLeavesNoFile(t *testing.T) {

@@ -21,7 +21,10 @@ const (
 	greeting     = "sactrain bridge\n"
 	replyOK      = 'o'
 	replyRefused = 'i'
+	longestReply = 16 << 20
 )
+
+var errGarbled = errors.New("the environment's process sent a garbled reply. Check that it writes to no file descriptor that it did not open")
 
 // child is a Python process that runs bridge.py and answers one request at a time.
 type child struct {
@@ -90,6 +93,8 @@ func (c *child) exchange(begin func() error) ([]byte, error) {
 	kind, err := c.receive(begin)
 	c.watchdog.disarm()
 	switch {
+	case errors.Is(err, errGarbled):
+		c.failure = err
 	case err != nil:
 		c.failure = c.explainSilence()
 	case kind == replyOK:
@@ -113,6 +118,9 @@ func (c *child) receive(begin func() error) (kind byte, err error) {
 		return 0, err
 	}
 	size := int(binary.LittleEndian.Uint32(header[1:]))
+	if size > longestReply {
+		return 0, errGarbled
+	}
 	c.reply = slices.Grow(c.reply[:0], size)[:size]
 	_, err = io.ReadFull(c.replies, c.reply)
 	return header[0], err

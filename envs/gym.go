@@ -8,9 +8,17 @@ import (
 	"strings"
 )
 
+// largestSpace is the most values in an observation or an action, as for a log.
+const largestSpace = 10_000
+
+type caller interface {
+	call(request []byte) ([]byte, error)
+	close() error
+}
+
 // gym is a Gymnasium environment in a child process. bridge.py describes the messages.
 type gym struct {
-	child       *child
+	child       caller
 	spec        Spec
 	request     []byte
 	observation []float32
@@ -21,23 +29,48 @@ func openGym(ctx context.Context, name, python string) (Env, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	observation := make([]float32, binary.LittleEndian.Uint32(spaces))
-	bounds := decodeFloats(make([]float32, len(spaces[4:])/4), spaces[4:])
-	actionSize := len(bounds) / 2
-	return &gym{child: child, observation: observation, spec: Spec{
+	g, err := newGym(name, spaces, child)
+	if err != nil {
+		_ = child.close()
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return g, nil
+}
+
+// newGym reads the first reply: the observation's size, then the action's lower and upper bounds.
+func newGym(name string, spaces []byte, child caller) (*gym, error) {
+	if len(spaces) < 12 || len(spaces)%8 != 4 {
+		return nil, errGarbled
+	}
+	observationSize, actionSize := int(binary.LittleEndian.Uint32(spaces)), len(spaces)/8
+	if observationSize == 0 || max(observationSize, actionSize) > largestSpace {
+		return nil, inputErrorf("it has %d observations and %d actions, but each must be from 1 to %d. Register it with a wrapper that keeps fewer",
+			observationSize, actionSize, largestSpace)
+	}
+	bounds := decodeFloats(make([]float32, 2*actionSize), spaces[4:])
+	return &gym{child: child, observation: make([]float32, observationSize), spec: Spec{
 		Name:             name,
-		ObservationNames: numbered("observation", len(observation)),
+		ObservationNames: numbered("observation", observationSize),
 		ActionNames:      numbered("action", actionSize),
 		ActionLow:        bounds[:actionSize:actionSize],
 		ActionHigh:       bounds[actionSize:],
 	}}, nil
 }
 
+// call returns a reply that holds some leading bytes and then an observation.
+func (g *gym) call(leading int) ([]byte, error) {
+	reply, err := g.child.call(g.request)
+	if err == nil && len(reply) != leading+4*len(g.observation) {
+		err = errGarbled
+	}
+	return reply, err
+}
+
 func (g *gym) Spec() Spec { return g.spec }
 
 func (g *gym) Reset(seed uint64) ([]float32, error) {
 	g.request = binary.LittleEndian.AppendUint64(append(g.request[:0], 'r'), seed)
-	reply, err := g.child.call(g.request)
+	reply, err := g.call(0)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +85,7 @@ func (g *gym) Step(action []float32) (Outcome, error) {
 	for _, a := range action {
 		g.request = binary.LittleEndian.AppendUint32(g.request, math.Float32bits(a))
 	}
-	reply, err := g.child.call(g.request)
+	reply, err := g.call(10)
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -66,7 +66,7 @@ func TestHangShowsWhereItIsStuck(t *testing.T) {
 	check(t, err)
 
 	// Only the step that hangs gets the short timeout, so that a busy machine cannot trip it earlier.
-	child := env.(*gym).child
+	child := env.(*gym).child.(*child)
 	child.watchdog = startWatchdog(time.Second, child.process)
 	_, err = env.Step(action)
 	wantError(t, err, false, "no answer for 1s", "in spin")

@@ -59,6 +59,9 @@ func New(d Description) (*Policy, error) {
 	if !slices.Contains([]Activation{ReLU, Tanh, ELU}, d.Activation) {
 		return nil, fmt.Errorf("unknown activation %q", d.Activation)
 	}
+	if !(0 <= d.Gamma && d.Gamma < 1) {
+		return nil, fmt.Errorf("gamma %g is not in [0, 1)", d.Gamma)
+	}
 	p, inputs := &Policy{description: d}, d.InputSize()
 	for i, layer := range d.Layers {
 		if len(layer.Bias) == 0 || len(layer.Weights) != inputs*len(layer.Bias) {

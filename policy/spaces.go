@@ -98,6 +98,11 @@ func (s *Spaces) check() error {
 		!fits(s.ActionNames, s.ActionCenter, s.ActionRadius, s.ActionLow, s.ActionHigh) {
 		return errors.New("the scalers do not fit the column names")
 	}
+	for j, center := range s.ActionCenter {
+		if s.ActionRadius[j] < 0 || center < s.ActionLow[j] || center > s.ActionHigh[j] {
+			return errors.New("an action's scaler does not fit its bounds")
+		}
+	}
 	if s.History < 1 || s.History > MaxHistory {
 		return errors.New("the history is out of range")
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -118,4 +119,18 @@ func TestSamplesVaryAndRepeatWithTheSeed(t *testing.T) {
 	if lines := strings.Fields(first); len(lines) != 2 || lines[0] == lines[1] || sample() != first {
 		t.Errorf("got %q, then %q", first, sample())
 	}
+}
+
+func FuzzAnswersAreInBounds(f *testing.F) {
+	for _, seed := range []string{"1,0\n\n2,0\n", "note;Y;x\r\n\"a;b\";0;1,5\r\n", "3e38\t-3e38\n", "nan,1"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, in string) {
+		out, _ := answers(switching(t), Options{}, in)
+		for line := range strings.Lines(strings.TrimPrefix(out, "'=u\n")) {
+			if action, err := strconv.ParseFloat(strings.TrimSpace(line), 32); err != nil || !(-10 <= action && action <= 10) {
+				t.Errorf("answered %q", line)
+			}
+		}
+	})
 }

@@ -172,3 +172,20 @@ func TestShippedAblationsAreValid(t *testing.T) {
 		}
 	}
 }
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{
+		"seeds = [3, 7]\noffline = true\n[base]\nhidden = [8]", "[[variant]]\nname = 'a'\nkl = 'off'\nseeds = 1\ndata = ['pendulum']",
+		"[grid]\npolyak = [0.1, 0.2]\nhidden = [[4], [4, 4]]",
+		"[random]\ndraws = 2\ngamma = { uniform = [0.5, 0.9] }\ncritic_rate = { log_uniform = [1e-4, 1e-2] }\ncritics = [2, 3]",
+	} {
+		f.Add(onPendulum + seed)
+	}
+	f.Add("seeds = 1\ndata = [['a', 'b'], { name = 'c', path = 'builtin:pendulum', steps = 5 }]")
+	f.Fuzz(func(t *testing.T, text string) {
+		plan, err := Read(request(t, text))
+		if err != nil && fault.ExitCode(err) != 2 || err == nil && len(plan.Cells) == 0 {
+			t.Errorf("got %v, and neither trials nor an error of input", err)
+		}
+	})
+}

@@ -125,3 +125,21 @@ func TestBadFilesNameThePlace(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAcceptedMDPsAreSolvedOrExplained(f *testing.F) {
+	const mdp = "gamma = 0.5\nrewards = [[1, 0], [0, 2]]\ntransitions = [[[1, 0], [0, 1]], [[0, 1], [0.5, 0.5]]]\n"
+	for _, extra := range []string{"", "first_policy = [1, 2]\nfirst_q = 1e308", "features = [[[1], [0]], [[0], [1]]]", "features = []"} {
+		f.Add(mdp + extra)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		m, err := read(t, text)
+		if err != nil {
+			return
+		}
+		for _, options := range []Options{{Sweeps: 3, Iterations: 3}, {Exact: true, Alpha: 1, Sweeps: 1, Iterations: 3}, {Fitted: true, Sweeps: 1, Iterations: 3}} {
+			if result, err := Solve(m, options); err == nil && strings.Contains(result.String(), "NaN") {
+				t.Errorf("%+v gave\n%v", options, result)
+			}
+		}
+	})
+}

@@ -2,6 +2,7 @@ package tensorfile
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,8 +11,8 @@ import (
 	"testing"
 )
 
-func sample(t *testing.T) (File, string, []byte) {
-	file := File{map[string]string{"note": "héllo"}, map[string]Tensor{"a": {[]int{2, 2}, []float32{1, 2, 3, 4}}, "b": {[]int{1}, []float32{-0.5}}}}
+func sample(t testing.TB) (File, string, []byte) {
+	file := File{map[string]string{"note": `{"name":"héllo \u003c"}`}, map[string]Tensor{"a": {[]int{2, 2}, []float32{1, 2, 3, 4}}, "b": {[]int{1}, []float32{-0.5}}}}
 	path := filepath.Join(t.TempDir(), "file.safetensors")
 	if err := file.Write(path); err != nil {
 		t.Fatal(err)
@@ -20,7 +21,7 @@ func sample(t *testing.T) (File, string, []byte) {
 	return file, path, contents
 }
 
-func TestNoTruncationOrBitFlipChangesWhatIsRead(t *testing.T) {
+func TestEveryTruncationAndBitFlipIsRefusedAsDamage(t *testing.T) {
 	want, path, contents := sample(t)
 	read := func(contents []byte) (File, error) {
 		if err := os.WriteFile(path, contents, 0o666); err != nil {
@@ -32,17 +33,31 @@ func TestNoTruncationOrBitFlipChangesWhatIsRead(t *testing.T) {
 		t.Fatalf("read %v, %v", got, err)
 	}
 	for i := range contents {
-		if _, err := read(contents[:i]); err == nil {
+		if _, err := read(contents[:i]); !errors.Is(err, ErrDamaged) {
 			t.Errorf("the first %d bytes were accepted", i)
 		}
 		for bit := range 8 {
 			flipped := bytes.Clone(contents)
 			flipped[i] ^= 1 << bit
-			if got, err := read(flipped); err == nil && !reflect.DeepEqual(got, want) {
-				t.Errorf("with bit %d of byte %d flipped, read %v", bit, i, got)
+			if _, err := read(flipped); !errors.Is(err, ErrDamaged) {
+				t.Errorf("with bit %d of byte %d flipped, in %q, got %v", bit, i, flipped[max(i-8, 0):i+1], err)
 			}
 		}
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	_, _, contents := sample(f)
+	_, want, err := parse(contents)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(contents)
+	f.Fuzz(func(t *testing.T, contents []byte) {
+		if _, got, err := parse(contents); err == nil && !reflect.DeepEqual(got, want) {
+			t.Errorf("other tensors passed the checksum: %v", got)
+		}
+	})
 }
 
 // The script also checks that the checksum is as docs/runs.md says.
