@@ -52,7 +52,7 @@ type Source struct {
 	Rows int
 	// Dropped counts unusable rows by reason.
 	Dropped map[string]int
-	// Ambiguous is non-nil when the end flags could be terminals or time-outs.
+	// Ambiguous is non-nil when the end flags could be terminals or time-outs, or units seem to take turns.
 	// Such a dataset can be inspected, but must not be trained on or converted.
 	Ambiguous error
 }

@@ -33,6 +33,9 @@ func Load(paths []string, options Options) (*Dataset, error) {
 	return newDataset(log, built, kept), nil
 }
 
+// MinariFolder is the folder of the local Minari dataset with an id, or "" if there is none.
+func MinariFolder(id string) string { return layout.MinariFolder(id) }
+
 // What is needed only while loading may take this fraction of the memory limit on top of it.
 const scratchShare = 8
 

@@ -2,6 +2,8 @@ package datasets
 
 import (
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -163,4 +165,23 @@ func TestBadInputNamesThePlaceAndTheWayOut(t *testing.T) {
 	}
 	disagreeing := folderOf(t, "a.csv", logOf("done", "0,0"), "b.csv", logOf("", "0"))
 	assertRefused(t, disagreeing, Options{}, "a.csv", "b.csv", "terminated")
+}
+
+func TestUnitsTakingTurnsWithNoIDAreAmbiguous(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	load := func(options Options, value func(row int) float64) error {
+		rows := make([]string, 600)
+		for i := range rows {
+			rows[i] = fmt.Sprint(value(i))
+		}
+		return loadOrFail(t, options, folderOf(t, "log.csv", logOf("", strings.Join(rows, " ")))).Source.Ambiguous
+	}
+	threeUnits := func(row int) float64 { return float64(10*(row%3)) + math.Sin(float64(row)/50) }
+	if err := load(Options{}, threeUnits); err == nil || !strings.Contains(err.Error(), "as if 3 units took turns") {
+		t.Errorf("three units give %v", err)
+	}
+	assertEqual(t, "said to be one sequence", load(Options{Episode: []string{"none"}}, threeUnits), nil)
+	assertEqual(t, "an exact cycle", load(Options{}, func(row int) float64 { return float64(row % 24) }), nil)
+	assertEqual(t, "noise", load(Options{}, func(int) float64 { return random.Float64() }), nil)
+	assertEqual(t, "a wave", load(Options{}, func(row int) float64 { return math.Sin(float64(row) * 0.314) }), nil)
 }

@@ -58,7 +58,10 @@ func (o Options) settings() (steps.Settings, error) {
 	dates, datesErr := choose("--dates", o.Dates, map[string]table.DateOrder{"dmy": table.DayFirst, "mdy": table.MonthFirst})
 	gap, gapErr := o.maxGap()
 	limit, limitErr := o.timeLimit()
-	settings := steps.Settings{DropMissing: drop, ExactIDs: o.ExactIDs, Dates: dates, MaxGap: gap, TimeLimit: limit, AskedLow: o.ActionLow, AskedHigh: o.ActionHigh}
+	settings := steps.Settings{
+		DropMissing: drop, ExactIDs: o.ExactIDs, Dates: dates, MaxGap: gap, TimeLimit: limit,
+		AskedLow: o.ActionLow, AskedHigh: o.ActionHigh, AskedEpisodes: o.request()[layout.Episode] != nil,
+	}
 	return settings, errors.Join(missingErr, datesErr, gapErr, limitErr)
 }
 

@@ -10,7 +10,6 @@ import (
 	"sactrain/internal/fault"
 	"sactrain/internal/logs"
 	"sactrain/internal/run"
-	"sactrain/internal/settings"
 )
 
 type evalCommand struct {
@@ -118,12 +117,7 @@ func (c *evalCommand) reading(entries []*entry) (options datasets.Options, err e
 		options = config.Reading
 		options.Python, options.TempDir = "", "" // these belong to the machine that trained
 	}
-	given, err := c.Settings.assignments()
-	if err != nil {
-		return options, err
-	}
-	err = settings.Apply(&options, given)
-	return options, fault.Input(err)
+	return c.Settings.reading(options)
 }
 
 func (c *evalCommand) settingsSource(entries []*entry) run.Folder {

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/alecthomas/kong"
 
 	"sactrain/datasets"
 	"sactrain/internal/fault"
 	"sactrain/internal/logs"
+	"sactrain/internal/run"
 	"sactrain/internal/settings"
 )
 
@@ -21,29 +24,34 @@ func newDataFlags() settingFlags {
 	return settingFlags{Plugins: kong.Plugins{settings.NewFlags(&datasets.Options{}, "Reading the data")}}
 }
 
-func (f settingFlags) assignments() ([]settings.Assignment, error) {
-	var all []settings.Assignment
+func (f settingFlags) assignments() (fromFile, given []settings.Assignment, err error) {
 	if f.Config != "" {
 		table, err := settings.ReadTOML(f.Config)
 		if err != nil {
-			return nil, fault.Input(err)
+			return nil, nil, fault.Input(err)
 		}
-		all = settings.FromTable(table, f.Config)
+		fromFile = settings.FromTable(table, f.Config)
 	}
-	all = append(all, settings.FromFlags(f.Plugins...)...)
 	pairs, err := settings.FromPairs(f.Set)
-	return append(all, pairs...), fault.Input(err)
+	return fromFile, append(settings.FromFlags(f.Plugins...), pairs...), fault.Input(err)
+}
+
+// reading changes some options as the settings say. The file may hold those of training too, so that one serves every command.
+func (f settingFlags) reading(options datasets.Options) (datasets.Options, error) {
+	fromFile, given, err := f.assignments()
+	if err != nil {
+		return options, err
+	}
+	config := run.Config{Reading: options}
+	err = cmp.Or(settings.Apply(&config, fromFile), settings.Apply(&config.Reading, given))
+	return config.Reading, fault.Input(err)
 }
 
 // load reads DATA as the settings say. The caller closes the dataset.
 func (f settingFlags) load(paths []string) (*datasets.Dataset, error) {
-	assignments, err := f.assignments()
+	options, err := f.reading(datasets.Options{})
 	if err != nil {
 		return nil, err
-	}
-	var options datasets.Options
-	if err := settings.Apply(&options, assignments); err != nil {
-		return nil, fault.Input(err)
 	}
 	data, err := logs.Load(paths, options)
 	return data, fault.Input(err)

@@ -71,11 +71,11 @@ func (c *trainCommand) Run() error {
 }
 
 func (c *trainCommand) config() (run.Config, error) {
-	given, err := c.Settings.assignments()
+	fromFile, given, err := c.Settings.assignments()
 	if err != nil {
 		return run.Config{}, err
 	}
-	if !c.Resume {
+	if given = append(fromFile, given...); !c.Resume {
 		return run.Resolve(given)
 	}
 	if c.Out == "" {

@@ -91,6 +91,7 @@ type Kind string
 const (
 	AmbiguousEnds        Kind = "ambiguous_ends"
 	DeterministicActions Kind = "deterministic_actions"
+	TimeGaps             Kind = "time_gaps"
 	MisplacedEnds        Kind = "misplaced_ends"
 	StuckSensor          Kind = "stuck_sensor"
 	Outliers             Kind = "outliers"
@@ -116,6 +117,7 @@ func Of(d *datasets.Dataset) *Report {
 	s.run()
 	s.describe(r)
 	reportVariation(r, d, s.sensors)
+	s.gaps.report(r)
 	s.jumps.report(r)
 	for i := range s.sensors {
 		s.sensors[i].reportStuck(r)

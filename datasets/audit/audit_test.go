@@ -260,3 +260,15 @@ func TestAnyDatasetEncodesAsJSON(t *testing.T) {
 		}
 	})
 }
+
+func TestPausesInTheClockAreReported(t *testing.T) {
+	d := healthy()
+	for row := range d.Rewards {
+		d.Times = append(d.Times, float64(60*row+1e6*(row/episodeSteps)))
+	}
+	expect(t, d, "", "")
+	for row := 250; row < len(d.Times); row++ {
+		d.Times[row] += 3600
+	}
+	expect(t, d, TimeGaps, "1 pause inside episodes of over 10 times its usual step of 60; the first is before episode 1, step 50")
+}

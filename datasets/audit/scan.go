@@ -21,6 +21,7 @@ type scan struct {
 	actions          []actuator
 	reward           series
 	jumps            *jumps
+	gaps             *gaps
 	returns, lengths moments
 	rewardSum        float64
 	terminals        int
@@ -45,7 +46,7 @@ func newScan(d *datasets.Dataset) *scan {
 			lowEdge: low + boundMargin*(high-low), highEdge: high - boundMargin*(high-low),
 		})
 	}
-	s.jumps = newJumps(d, places, s.sensors)
+	s.jumps, s.gaps = newJumps(d, places, s.sensors), newGaps(d, places)
 	return s
 }
 
@@ -89,6 +90,7 @@ func (s *scan) visit(at place) {
 	}
 	if at.step > 0 {
 		s.jumps.visit(at)
+		s.gaps.visit(at)
 	}
 }
 

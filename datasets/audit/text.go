@@ -82,7 +82,8 @@ func (r *Report) writeActions(w io.Writer) {
 }
 
 func (c Column) cells() string {
-	return fmt.Sprintf("%s\t%.6g\t%.6g\t%.6g\t%.6g", printable(c.Name), c.Min, c.Max, c.Mean, c.Std)
+	// Adding 0 turns −0 into 0.
+	return fmt.Sprintf("%s\t%.6g\t%.6g\t%.6g\t%.6g", printable(c.Name), c.Min+0, c.Max+0, c.Mean, c.Std)
 }
 
 // printable quotes a name that would break a table or steer the terminal.

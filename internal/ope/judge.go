@@ -134,7 +134,7 @@ func (j *Judge) footingFor(ctx context.Context, spaces policy.Spaces) (*footing,
 
 func (f *footing) compare(fitted *solution, outside float64) Result {
 	r := Result{
-		Value: fitted.value(), Behavior: f.logger.value(), Gamma: f.log.gamma, Starts: len(f.log.starts),
+		Value: fitted.value(), Behavior: f.logger.value(), Gamma: f.log.gamma, Starts: len(f.log.starts), Restarts: f.log.restarts,
 		Backups: fitted.backups, Outside: outside, Verdict: CannotTell, Reasons: f.doubts(fitted, outside),
 	}
 	floor := sharedError * fitted.problem.unit

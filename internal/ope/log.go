@@ -2,6 +2,7 @@ package ope
 
 import (
 	"math"
+	"slices"
 	"sort"
 
 	"sactrain/datasets"
@@ -24,8 +25,9 @@ type log struct {
 	buffer *replay.Buffer
 	gamma  float64
 	runs   []run
-	// starts are the runs that begin an episode.
-	starts []run
+	// starts are the runs that values are averaged over; restarts counts those of them that follow a gap.
+	starts   []run
+	restarts int
 
 	rewards, discounts []float32
 	// actions are standardised, since a log may use a small part of its bounds.
@@ -58,10 +60,25 @@ func newLog(data, held *datasets.Dataset, spaces policy.Spaces, gamma float64) *
 			l.starts = append(l.starts, r)
 		}
 	}
+	l.addRestarts()
 	l.actions = l.scaledActions()
 	l.fitActionScaler(spaces.FreeActions())
 	l.standardize(l.actions)
 	return l
+}
+
+// addRestarts serves a plant that never starts afresh: with too few true starts, the stretches
+// between gaps count too. Only those longer than the horizon do, since short ones share their luck.
+func (l *log) addRestarts() {
+	if len(l.starts) >= leastEpisodes {
+		return
+	}
+	starts := slices.DeleteFunc(slices.Clone(l.runs), func(r run) bool {
+		return !r.start && float64(r.end-r.first)*(1-l.gamma) < 1
+	})
+	if len(starts) >= leastEpisodes {
+		l.starts, l.restarts = starts, len(starts)-len(l.starts)
+	}
 }
 
 func (l *log) len() int { return l.buffer.Len() }

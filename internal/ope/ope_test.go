@@ -155,6 +155,21 @@ func TestEveryEpisodeGivesOneStartWhateverItsLength(t *testing.T) {
 	wantVerdict(t, r, CannotTell, "too few episodes")
 }
 
+func TestLongStretchesAfterGapsServeAsStartsOnlyWhenTrueOnesAreTooFew(t *testing.T) {
+	t.Parallel()
+	for trueStarts, want := range map[int]int{1: 30, 20: 20} {
+		data := oneState.log(append(times(30, 12), times(10, 5)...)...)
+		for i := range data.Episodes[trueStarts:] {
+			data.Episodes[trueStarts+i].Midway = true
+		}
+		r := evaluate(t, data, constant(data, 0), Options{Gamma: 0.9})
+		if r.Starts != want || r.Restarts != want-trueStarts || !r.Sound {
+			t.Errorf("with %d true starts: %d starts, %d after gaps, and doubts %q", trueStarts, r.Starts, r.Restarts, r.Reasons)
+		}
+		wantNear(t, "the value", r.Value, 10, 0.2)
+	}
+}
+
 func TestActionsOutsideTheSupportGetNoVerdict(t *testing.T) {
 	t.Parallel()
 	for name, logger := range map[string]func(*rand.Rand) float32{

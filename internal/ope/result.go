@@ -31,9 +31,11 @@ type Result struct {
 	// Sound is false if the estimate and its interval are not to be trusted at all.
 	Sound bool `json:"sound"`
 
-	Gamma   float64 `json:"gamma"`
-	Starts  int     `json:"start_states"`
-	Backups int     `json:"backups"`
+	Gamma  float64 `json:"gamma"`
+	Starts int     `json:"start_states"`
+	// Restarts counts those of the starts that follow a gap in the log.
+	Restarts int `json:"starts_after_gaps"`
+	Backups  int `json:"backups"`
 	// Outside is the share of the logged steps at which the policy's action is outside the data's support.
 	Outside     float64     `json:"outside_support"`
 	Diagnostics Diagnostics `json:"diagnostics"`
@@ -62,7 +64,11 @@ func (r Result) String() string {
 	for _, reason := range r.Reasons {
 		line("  - %s", reason)
 	}
-	line("\nValue at gamma %g, over %d episode starts, with 90%% intervals:", r.Gamma, r.Starts)
+	starts := fmt.Sprint(r.Starts-r.Restarts, " episode starts")
+	if r.Restarts > 0 {
+		starts += fmt.Sprintf(" and %d restarts after gaps", r.Restarts)
+	}
+	line("\nValue at gamma %g, over %s, with 90%% intervals:", r.Gamma, starts)
 	line("  policy          %.4g (%.4g to %.4g)", r.Value, r.Low, r.High)
 	line("  logging policy  %.4g (%.4g to %.4g)", r.Behavior, r.BehaviorLow, r.BehaviorHigh)
 	if s := r.Stochastic; s != nil {

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,12 +28,6 @@ type Request struct {
 }
 
 type table = map[string]any
-
-type dataset struct {
-	name     string
-	paths    []string
-	settings []settings.Assignment
-}
 
 // design is a sweep file's contents.
 type design struct {
@@ -122,67 +115,6 @@ func readSeeds(value any) ([]int, error) {
 	}
 	slices.Sort(seeds)
 	return slices.Compact(seeds), nil
-}
-
-func readDatasets(value any, request Request) ([]dataset, error) {
-	entries, dir := asList(value), cmp.Or(request.DataDir, filepath.Dir(request.File))
-	if len(request.Data) > 0 {
-		entries, dir = nil, "."
-		for _, paths := range request.Data {
-			entries = append(entries, paths)
-		}
-	}
-	if len(entries) == 0 {
-		return nil, fmt.Errorf(`there is no data. Add a line such as data = ["logs/"] above the first [section], or give DATA after the file's name`)
-	}
-	datasets, taken := make([]dataset, len(entries)), map[string]bool{}
-	for i, entry := range entries {
-		var err error
-		if datasets[i], err = readDataset(entry, dir); err != nil {
-			return nil, fmt.Errorf("data entry %d: %w", i+1, err)
-		}
-		if taken[datasets[i].name] {
-			return nil, fmt.Errorf("two datasets are called %q. Give each a [[data]] table with its own name and path", datasets[i].name)
-		}
-		taken[datasets[i].name] = true
-	}
-	return datasets, nil
-}
-
-func readDataset(entry any, dir string) (d dataset, err error) {
-	fields, isTable := entry.(table)
-	if !isTable {
-		fields = table{"path": entry}
-	}
-	if d.paths, err = asTexts(take(fields, "path"), "path"); err != nil {
-		return d, err
-	}
-	for i, path := range d.paths {
-		if !isBuiltin(path) && !filepath.IsAbs(path) {
-			if d.paths[i], err = filepath.Abs(filepath.Join(dir, path)); err != nil {
-				return d, err
-			}
-		}
-	}
-	d.name, err = asName(cmp.Or(take(fields, "name"), any(nameOfPath(d.paths[0]))))
-	d.settings = settings.FromTable(fields, fmt.Sprintf("dataset %q", d.name))
-	return d, err
-}
-
-const builtinPrefix = "builtin:"
-
-func isBuiltin(path string) bool { return strings.HasPrefix(path, builtinPrefix) }
-
-// nameOfPath is a file's name without its ending, or for a glob its folder's.
-func nameOfPath(path string) string {
-	if strings.ContainsAny(filepath.Base(path), "*?") {
-		return filepath.Base(filepath.Dir(path))
-	}
-	return stem(strings.TrimPrefix(path, builtinPrefix))
-}
-
-func stem(path string) string {
-	return cmp.Or(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Base(path))
 }
 
 // take removes a key that is the sweep's own, so that only settings are left.

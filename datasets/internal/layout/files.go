@@ -44,7 +44,7 @@ func expand(path string) ([]string, error) {
 			return isHidden(name) && name[0] != filepath.Base(path)[0]
 		})
 	}
-	if stored := minariFolder(path); len(matches) == 0 && exists(filepath.Join(stored, "data")) {
+	if stored := MinariFolder(path); len(matches) == 0 && stored != "" {
 		matches = []string{stored}
 	}
 	if len(matches) == 0 {

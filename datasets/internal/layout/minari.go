@@ -16,10 +16,14 @@ import (
 	"sactrain/datasets/internal/table"
 )
 
-// minariFolder is where Minari keeps the dataset with an id.
-func minariFolder(id string) string {
+// MinariFolder is where Minari keeps the dataset with an id, or "" if it has none.
+func MinariFolder(id string) string {
 	home, _ := os.UserHomeDir()
-	return filepath.Join(cmp.Or(os.Getenv("MINARI_DATASETS_PATH"), filepath.Join(home, ".minari", "datasets")), id)
+	folder := filepath.Join(cmp.Or(os.Getenv("MINARI_DATASETS_PATH"), filepath.Join(home, ".minari", "datasets")), id)
+	if !exists(filepath.Join(folder, "data")) {
+		return ""
+	}
+	return folder
 }
 
 // minariArrays reads Minari's HDF5, which has a group for each episode.

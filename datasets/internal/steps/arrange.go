@@ -11,8 +11,7 @@ import (
 
 // arrange brings each id's rows together, in the order of the order column.
 func (b *builder) arrange() error {
-	hasFlags := b.has(layout.Terminated) || b.has(layout.Truncated) || b.has(layout.Start)
-	b.apart = b.log.WholeEpisodes || b.log.LocalIDs || b.ids == nil && !hasFlags
+	b.apart = b.log.WholeEpisodes || b.log.LocalIDs || b.ids == nil && !b.hasFlags()
 	unplaced := b.placeUnplaced()
 	b.restarting = b.order != nil && b.restartsAtEnds() && !b.interleavedInAFile() && b.rises()
 	if b.inOrder() {

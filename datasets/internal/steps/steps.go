@@ -20,6 +20,8 @@ type Settings struct {
 	TimeLimit             int
 	Dates                 table.DateOrder
 	AskedLow, AskedHigh   []float64
+	// AskedEpisodes is true when the user named the episode columns, or said that there are none.
+	AskedEpisodes bool
 }
 
 // Episode is a run of consecutive rows.
@@ -95,7 +97,7 @@ func Build(log *layout.Log, settings Settings, kept, scratch *memory.Arena) (*St
 	if err := b.allocate(kept, scratch); err != nil {
 		return nil, err
 	}
-	for _, stage := range []func() error{b.read, b.check, b.checkSpelling, b.findBounds, b.arrange, b.divide} {
+	for _, stage := range []func() error{b.read, b.check, b.checkSpelling, b.findBounds, b.arrange, b.divide, b.checkTurns} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
@@ -107,6 +109,10 @@ func Build(log *layout.Log, settings Settings, kept, scratch *memory.Arena) (*St
 }
 
 func (b *builder) has(role layout.Role) bool { return len(b.first.Roles[role]) > 0 }
+
+func (b *builder) hasFlags() bool {
+	return b.has(layout.Terminated) || b.has(layout.Truncated) || b.has(layout.Start)
+}
 
 // partOf returns the index of the part that holds a row as read.
 func (b *builder) partOf(row int) int { return sort.SearchInts(b.offsets, row+1) - 1 }

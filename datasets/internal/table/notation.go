@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	errNotNumber = errors.New("which is not a number. Correct it, or choose other columns (categories and discrete actions are not supported)")
+	errNotNumber = errors.New("which is not a number. Correct it, pass --missing drop if it stands for a missing value, or choose other columns (categories and discrete actions are not supported)")
 	errOpenMark  = errors.New("whose mark could be a decimal mark or group thousands. Pass --decimal point or --decimal comma")
 	errOtherMark = errors.New("whose decimal mark differs from the rest of the file. Correct it, or pass --decimal point or --decimal comma")
 
