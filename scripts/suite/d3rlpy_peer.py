@@ -121,8 +121,8 @@ def evaluate(learner: Any, task: Task) -> NDArray[np.float64]:
 
 
 def run(folder: Path, name: str, algorithm: str, seed: int) -> dict[str, object]:
-    """Return one row of results. Its times cover loading, training and evaluation."""
-    task, wall, cpu = TASKS[name], time.perf_counter(), time.process_time()
+    """Return one row of results. Its seconds are CPU time on one thread, for loading, training and evaluation."""
+    task, start = TASKS[name], time.process_time()
     d3rlpy.seed(seed)
     dataset = d3rlpy.dataset.ReplayBuffer(
         d3rlpy.dataset.InfiniteBuffer(),
@@ -133,24 +133,12 @@ def run(folder: Path, name: str, algorithm: str, seed: int) -> dict[str, object]
     no_files = d3rlpy.logging.NoopAdapterFactory()
     learner.fit(dataset, n_steps=task.steps, n_steps_per_epoch=1000, logger_adapter=no_files, show_progress=False)
 
-    returns = evaluate(learner, task)
-    score = None
+    score = evaluate(learner, task).mean()
     if task.reference:
         random, expert = task.reference
-        score = round(100 * (returns.mean() - random) / (expert - random), 2)
-    return {
-        "task": name,
-        "algorithm": algorithm,
-        "seed": seed,
-        "steps": task.steps,
-        "episodes": task.episodes,
-        "mean_return": round(returns.mean(), 2),
-        "std_error": round(returns.std(ddof=1) / np.sqrt(task.episodes), 2),
-        "normalized_score": score,
-        "wall_seconds": round(time.perf_counter() - wall, 1),
-        "cpu_seconds": round(time.process_time() - cpu, 1),
-        "d3rlpy_version": d3rlpy.__version__,
-    }
+        score = 100 * (score - random) / (expert - random)
+    seconds = round(time.process_time() - start)
+    return {"task": name, "algorithm": algorithm, "seed": seed, "score": round(score, 2), "seconds": seconds}
 
 
 def is_finished(results: Path, name: str, algorithm: str, seed: int) -> bool:

@@ -27,21 +27,21 @@ def read(path: Path) -> list[dict[str, str]]:
 def take_sweep(trials: Path) -> None:
     with (RESULTS / "sactrain.csv").open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["task", "algorithm", "seed", "status", "mean_return", "normalized_score", "wall_seconds"])
+        writer.writerow(["task", "algorithm", "seed", "score", "seconds"])
         for row in read(trials):
-            numbers = [row[key] and round(float(row[key]), 2) for key in ("last", "last_normalized", "seconds")]
+            score, seconds = row["last_normalized"] or row["last"], row["seconds"]
+            numbers = [score and round(float(score), 2), seconds and round(float(seconds))]
             if row["status"] in ("finished", "diverged"):
-                name = NAMES.get(row["variant"], row["variant"])
-                writer.writerow([row["dataset"], name, row["seed"], row["status"], *numbers])
+                writer.writerow([row["dataset"], NAMES.get(row["variant"], row["variant"]), row["seed"], *numbers])
 
 
 def load() -> Runs:
     """Each run's score and seconds. A diverged run has no score."""
     runs: Runs = defaultdict(list)
-    for name, prefix, clock in (("sactrain.csv", "", "wall_seconds"), ("d3rlpy.csv", "d3rlpy ", "cpu_seconds")):
+    for name, prefix in (("sactrain.csv", ""), ("d3rlpy.csv", "d3rlpy ")):
         for row in read(RESULTS / name):
-            score = row["normalized_score"] or row["mean_return"] or "nan"
-            runs[row["task"], prefix + row["algorithm"]].append((float(score), float(row[clock] or "nan")))
+            numbers = float(row["score"] or "nan"), float(row["seconds"] or "nan")
+            runs[row["task"], prefix + row["algorithm"]].append(numbers)
     return runs
 
 
