@@ -1,8 +1,12 @@
 package main
 
+import "github.com/alecthomas/kong"
+
 // commands is the command tree. Each command has a file of its own, with a
 // Run() error method and a Help() string method that gives an example.
 type commands struct {
+	Version kong.VersionFlag `help:"Print the version and the instruction set in use."`
+
 	Train   trainCommand   `cmd:"" help:"Learn a policy from a log."`
 	Eval    evalCommand    `cmd:"" help:"Score or rank policies, in a simulator or on a log."`
 	Predict predictCommand `cmd:"" help:"Turn observations into a policy's actions."`

@@ -22,21 +22,25 @@ func main() {
 	os.Exit(fault.ExitCode(err))
 }
 
-func execute(args []string) error {
-	if err := kernel.Err(); err != nil {
-		return fault.Input(err)
-	}
-	parser := kong.Must(newCommands(),
+func newParser() *kong.Kong {
+	return kong.Must(newCommands(),
 		kong.Name("sactrain"),
 		kong.Description("Learn a control policy from a log of transitions.\n\n"+
 			"Example:\n\n  sactrain train builtin:pendulum --env pendulum"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": describeBuild()},
 		kong.WithHyphenPrefixedParameters(true),
 	)
+}
+
+func execute(args []string) error {
+	if err := kernel.Err(); err != nil {
+		return fault.Input(err)
+	}
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	command, err := parser.Parse(args)
+	command, err := newParser().Parse(args)
 	if err != nil {
 		return fault.Inputf("%w. Add --help to see the usage", err)
 	}

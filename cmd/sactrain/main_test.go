@@ -33,7 +33,7 @@ func TestScripts(t *testing.T) {
 			}
 			return os.Getenv(name) != "", nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "stored": stored},
 	})
 }
 
@@ -45,4 +45,9 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != want {
 		ts.Fatalf("got %v, want exit status %d", err, want)
 	}
+}
+
+// stored runs "stored VERSION", which copies the files of a format version into the working folder.
+func stored(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS("testdata/formats/"+args[0])))
 }

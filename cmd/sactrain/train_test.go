@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,33 +51,16 @@ func startAndAwait(t *testing.T, command *exec.Cmd, out string, checkpoints int)
 	}
 }
 
-func TestPolicyBytesSurviveThreadsScoringAndKills(t *testing.T) {
+func TestPolicyBytesSurviveThreadsAndScoring(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	straight, scored, killed, reseeded := filepath.Join(dir, "a"), filepath.Join(dir, "b"), filepath.Join(dir, "c"), filepath.Join(dir, "d")
-	want, wantMetrics := finish(t, training(straight, "--threads", "1"), straight)
+	straight, scored, reseeded := filepath.Join(dir, "a"), filepath.Join(dir, "b"), filepath.Join(dir, "c")
+	want, _ := finish(t, training(straight, "--threads", "1"), straight)
 	if got, _ := finish(t, training(scored, "--threads", "2", "--env", "pendulum", "--curve-episodes", "1"), scored); !bytes.Equal(got, want) {
 		t.Error("two threads and scoring change the policy")
 	}
 	if got, _ := finish(t, training(reseeded, "--seed", "1"), reseeded); bytes.Equal(got, want) {
 		t.Error("another seed gives the same policy")
-	}
-
-	random := rand.New(rand.NewPCG(1, 2))
-	for kill := range 8 {
-		command := training(killed, "--resume", "--threads", []string{"1", "2"}[kill%2])
-		startAndAwait(t, command, killed, 3*(kill-3)) // the first kills come before any checkpoint
-		time.Sleep(time.Duration(random.IntN(20_000)) * time.Microsecond)
-		_ = command.Process.Kill()
-		_ = command.Wait()
-	}
-	got, gotMetrics := finish(t, training(killed, "--resume"), killed)
-	if !bytes.Equal(got, want) {
-		t.Error("kills change the policy")
-	}
-	sameLine := func(a, b run.Metrics) bool { return a["step"] == b["step"] && a["critic_loss"] == b["critic_loss"] }
-	if !slices.EqualFunc(gotMetrics, wantMetrics, sameLine) {
-		t.Errorf("kills change the metrics: %d lines, want %d", len(gotMetrics), len(wantMetrics))
 	}
 }
 

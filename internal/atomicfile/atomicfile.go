@@ -26,11 +26,19 @@ func Write(path string, fill func(io.Writer) error) error {
 		return nil
 	}
 	_ = os.Remove(partial)
-	// The temporary name would only puzzle the reader.
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == partial {
-		err = pathErr.Err
+		pathErr.Path = path // the temporary name would only puzzle the reader
+		return Explain(pathErr)
 	}
 	return fmt.Errorf("cannot write %s: %w", path, err)
+}
+
+// Explain adds the way out to the system's error from writing a file.
+func Explain(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write %s: %w. Check that the folder exists, has free space and may be written", pathErr.Path, pathErr.Err)
+	}
+	return err
 }
 
 // WriteBytes is Write for contents that are already in memory.

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -67,8 +68,11 @@ func (t *trainer) loop(ctx context.Context) (Result, error) {
 	if fault.IsDiverged(err) {
 		return Result{}, t.withLastGood(err)
 	}
-	if err != nil {
+	if _, stopped := errors.AsType[interrupted](err); stopped {
 		return Result{}, err
+	}
+	if err != nil {
+		return Result{}, fmt.Errorf("%w. Then go on with --out %s --resume", err, t.Folder)
 	}
 	return t.finish(ctx, float64(steps-first)/max(time.Since(start)-s.scoring, 1).Seconds())
 }

@@ -82,7 +82,7 @@ func (s *session) openMetrics(ctx context.Context) error {
 // rewrite starts both files again from lines, so that they agree whatever a crash left of either.
 func (l *metricsLog) rewrite(f Folder, lines []Metrics) (err error) {
 	if l.events, err = tensorboard.Create(string(f)); err != nil {
-		return err
+		return atomicfile.Explain(err)
 	}
 	kept := new(bytes.Buffer)
 	for _, line := range lines {
@@ -130,9 +130,9 @@ func (l *metricsLog) write(line Metrics) error { return l.writeTo(l.file, line) 
 
 func (l *metricsLog) writeTo(log io.Writer, line Metrics) error {
 	if err := json.NewEncoder(log).Encode(line); err != nil {
-		return err
+		return atomicfile.Explain(err)
 	}
-	return l.events.Scalars(l.origin.Add(duration(line["seconds"])), int(line["step"]), line.Measures())
+	return atomicfile.Explain(l.events.Scalars(l.origin.Add(duration(line["seconds"])), int(line["step"]), line.Measures()))
 }
 
 func (l *metricsLog) close() { _, _ = l.file.Close(), l.events.Close() }
