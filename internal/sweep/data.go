@@ -91,4 +91,3 @@ func nameOfPath(path string) string {
 func stem(path string) string {
 	return cmp.Or(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Base(path))
 }
-

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time `sactrain train --algo sac` and a baseline in turn on the same cores, and print their ratio.
+"""Time `sactrain train` and a baseline in turn on the same cores, and print their ratio.
 
 Flags that this script does not know go to sactrain, as in `pair.py --all --precision bf16`.
 Needs Linux, numpy, pyarrow and what the baseline needs. Keep the machine otherwise idle.
@@ -20,7 +20,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-ROWS, EPISODE_STEPS = 100_000, 1000
+EPISODE_STEPS = 1000
 
 
 @dataclass(frozen=True)
@@ -43,21 +43,21 @@ def other_cases(base: Shape, cores: list[int]) -> dict[str, tuple[Shape, list[in
     }
 
 
-def write_log(path: Path, shape: Shape) -> None:
-    rng, row = np.random.default_rng(0), np.arange(ROWS)
+def write_log(path: Path, shape: Shape, rows: int = 100_000) -> None:
+    rng, row = np.random.default_rng(0), np.arange(rows)
 
     def observations() -> pa.Array:
-        numbers = rng.standard_normal(ROWS * shape.observations, np.float32)
+        numbers = rng.standard_normal(rows * shape.observations, np.float32)
         return pa.FixedSizeListArray.from_arrays(numbers, shape.observations)
 
-    actions = rng.uniform(-1, 1, ROWS * shape.actions).astype(np.float32)
+    actions = rng.uniform(-1, 1, rows * shape.actions).astype(np.float32)
     columns = {
         "episode": row // EPISODE_STEPS,
         "observation": observations(),
         "action": pa.FixedSizeListArray.from_arrays(actions, shape.actions),
-        "reward": rng.standard_normal(ROWS, np.float32),
+        "reward": rng.standard_normal(rows, np.float32),
         "next_observation": observations(),
-        "terminated": np.zeros(ROWS, bool),
+        "terminated": np.zeros(rows, bool),
         "truncated": (row + 1) % EPISODE_STEPS == 0,
     }
     pq.write_table(pa.table(columns), path)
@@ -82,10 +82,11 @@ def median_ratio(name: str, shape: Shape, cores: list[int], args: argparse.Names
         log = Path(folder, "log.parquet")
         write_log(log, shape)
         for pair in range(1, args.pairs + 1):
-            theirs = updates_per_second([sys.executable, args.baseline, *flags(**asdict(shape))])
-            steps = args.steps or max(200, round(10 * theirs))
+            algo = flags(algo=args.algo) if args.algo != "sac" else []
+            theirs = updates_per_second([args.python, args.baseline, *flags(**asdict(shape)), *algo])
+            steps = args.steps or max(100, round(8 * theirs))
             sizes = flags(hidden=shape.hidden, batch=shape.batch, critics=shape.critics)
-            run = flags(algo="sac", steps=steps, threads=len(cores), out=Path(folder, f"run{pair}"))
+            run = flags(algo=args.algo, steps=steps, checkpoints=1, threads=len(cores), out=Path(folder, f"run{pair}"))
             ours = updates_per_second([args.sactrain, "train", str(log), *sizes, *run, "--json", *extra])
             ratios.append(ours / theirs)
             print(f"  pair {pair}: sactrain {ours:.1f}/s, baseline {theirs:.1f}/s, ratio {ratios[-1]:.2f}", flush=True)
@@ -105,9 +106,11 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--all", action="store_true", help="also time six variations, and give their geometric mean")
     parser.add_argument("--pairs", type=int, default=5)
     parser.add_argument("--cores", type=core_list, default=sorted(allowed), help="such as 0,1 (default: all)")
-    parser.add_argument("--steps", type=int, help="of sactrain (default: as many as the baseline makes in 10 s)")
+    parser.add_argument("--steps", type=int, help="of sactrain (default: as many as the baseline makes in 8 s)")
     parser.add_argument("--sactrain", default="sactrain", help="the program (default: the one on PATH)")
     parser.add_argument("--baseline", default=str(Path(__file__).with_name("jax_baseline.py")), help="a Python script")
+    parser.add_argument("--python", default=sys.executable, help="the interpreter of the baseline")
+    parser.add_argument("--algo", default="sac", help="another one needs --baseline d3rlpy_baseline.py")
     args, extra = parser.parse_known_args()
     if args.pairs < 1:
         parser.error("--pairs must be at least 1")
