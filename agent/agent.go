@@ -28,6 +28,8 @@ type Options struct {
 	Threads int
 	// Behavior, unless nil, saves fitting one again. It must come from the same data and Config.BehaviorKey.
 	Behavior *Behavior
+	// SpareMegabytes is the most memory to spend on making updates faster; 0 means 128.
+	SpareMegabytes int
 	// Progress, unless nil, is told now and then how many updates the behaviour model has had.
 	Progress func(steps int)
 }
@@ -62,13 +64,16 @@ func New(ctx context.Context, config Config, buffer *replay.Buffer, options Opti
 			return nil, err
 		}
 	}
-	return build(config, buffer, options), nil
+	a := build(config, buffer, options)
+	a.parts.fillRecall(buffer, options.threads())
+	return a, nil
 }
 
 func build(config Config, buffer *replay.Buffer, options Options) *Agent {
 	spaces := buffer.Spaces()
 	p := newParts(config, options.threads(), spaces.InputSize(), spaces.FreeActions())
 	p.rewards, p.behavior = buffer.Rewards(), options.Behavior
+	p.transitions, p.spareBytes = buffer.Len(), cmp.Or(options.SpareMegabytes, defaultSpareMegabytes)<<20
 	p.sampleFrom(buffer, "batch")
 	p.build()
 	return &Agent{p, buffer}

@@ -21,8 +21,9 @@ func (s *sac) behaviorTerm() term {
 	if !s.NeedsBehavior() {
 		return term{}
 	}
-	s.behaviorModel = s.newMLP("behavior", s.inputs, nets.MixtureOutputs(s.behavior.Components, s.actions), false)
-	s.behaviorModel.SetLayers(s.behavior.layers)
+	model := s.newMLP("behavior", s.inputs, nets.MixtureOutputs(s.behavior.Components, s.actions), false)
+	model.SetLayers(s.behavior.layers)
+	s.behaviorAt = s.frozen(model)
 	s.actor.SetLayers(s.behavior.single)
 	s.loggedGap = s.program.NewState("logged_disagreement", 1, 1)
 	return term{onCritics: func(g *nets.Graph, _ batch, q nets.Node) nets.Node {
@@ -39,7 +40,7 @@ func disagreement(q nets.Node) nets.Node {
 // anchor is what the policy is held to: the behaviour model or, of a mixture, each
 // state's best component by value and weight. The KL to a whole mixture has no closed form.
 func (s *sac) anchor(g *nets.Graph, c choice) nets.TanhGaussian {
-	mixture := nets.NewMixture(s.behaviorModel.Apply(c.Observation), s.behavior.Components, s.BehaviorMinStd)
+	mixture := nets.NewMixture(s.behaviorAt(g, c.Observation), s.behavior.Components, s.BehaviorMinStd)
 	if len(mixture.Components) == 1 {
 		return mixture.Components[0]
 	}

@@ -72,6 +72,7 @@ func Resume(path string, config Config, buffer *replay.Buffer, options Options) 
 		}
 		v.Set(saved.Data)
 	}
+	a.parts.fillRecall(buffer, options.threads())
 	return a, nil
 }
 

@@ -2,7 +2,7 @@ package agent
 
 import "sactrain/nets"
 
-// sacKLDefaults differ from SAC's in ways that docs/algorithms.md gives the measured reasons for.
+// sacKLDefaults differ from SAC's in ways that docs/algorithms.md gives the reasons for.
 func sacKLDefaults(c *Config) {
 	c.KL, c.CriticLayerNorm, c.CriticRate = "both", true, 1e-3
 	c.Temperature, c.TuneTemperature = 0, false // the KL already holds the entropy

@@ -22,6 +22,10 @@ type parts struct {
 	actorAdam       *nets.Adam
 	actorEvery      int
 
+	// recall, if the algorithm has one, covers this many transitions in at most spareBytes.
+	recall                  *recall
+	transitions, spareBytes int
+
 	columns [5]nets.Variable
 	storage replay.Batch
 	// normal and uniform make the noise; tests against a reference supply their own.

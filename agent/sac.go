@@ -8,7 +8,8 @@ type sac struct {
 	critics, targets ensemble
 	terms            []term
 
-	behaviorModel *nets.MLP
+	// behaviorAt is the behaviour model's output for an observation of the batch.
+	behaviorAt func(g *nets.Graph, observation nets.Node) nets.Node
 	// loggedGap is the critics' disagreement about the logged actions of the last batch.
 	loggedGap nets.Variable
 }

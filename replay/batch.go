@@ -14,6 +14,8 @@ type Batch struct {
 	Reward, Discount, NextObservation []float32
 	// NextAction is the action logged at NextObservation. HasNextAction is 0 where there is none, else 1.
 	NextAction, HasNextAction []float32
+	// Transition, unless nil, gets the number of each row's transition.
+	Transition []int
 }
 
 // Sampler draws batches uniformly, with replacement.
@@ -46,7 +48,10 @@ func (b *Buffer) Gather(batch *Batch, lo, hi int, pick func(row int) int) {
 	for ; lo < hi; lo += len(group) {
 		positions := group[:min(len(group), hi-lo)]
 		for i := range positions {
-			positions[i] = b.locate(pick(lo + i))
+			transition := pick(lo + i)
+			if positions[i] = b.locate(transition); batch.Transition != nil {
+				batch.Transition[lo+i] = transition
+			}
 		}
 		b.touch(batch, lo, positions)
 		for i, p := range positions {

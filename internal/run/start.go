@@ -34,6 +34,8 @@ type Job struct {
 	Log io.Writer
 	// Audit, unless nil, is that of Data, and saves making it again.
 	Audit *audit.Report
+	// SpareMegabytes is that of agent.Options.
+	SpareMegabytes int
 	// Behavior, unless nil, supplies the behaviour model by calling fit or by remembering its result.
 	Behavior func(fit func() (*agent.Behavior, error)) (*agent.Behavior, error)
 }
@@ -172,7 +174,7 @@ func (t *trainer) checkUnchanged(fingerprint string) error {
 }
 
 func (t *trainer) startAgent(ctx context.Context) (err error) {
-	config, options := t.Config.Learning, agent.Options{Threads: t.Config.Threads}
+	config, options := t.Config.Learning, agent.Options{Threads: t.Config.Threads, SpareMegabytes: t.SpareMegabytes}
 	fmt.Fprintf(t.Log, "Training %s on %d transitions for %d steps (%s kernels), into %s.\n",
 		config.Algo, t.buffer.Len(), t.Config.Steps, kernel.Name(), t.Folder)
 	if config.Precision == "bf16" && !kernel.HasBFloat() {

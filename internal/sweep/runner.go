@@ -167,6 +167,8 @@ func (r *runner) job(it *item, source *loaded, folder run.Folder, threads int) r
 	return run.Job{
 		Config: config, Data: source.data, Audit: source.audit(), Paths: it.Cell.Paths, Folder: folder, Resume: true,
 		Log: trialLog{r, it.Task},
+		// Memory should not grow with the data for each trial that runs.
+		SpareMegabytes: 16,
 		Behavior: func(fit func() (*agent.Behavior, error)) (*agent.Behavior, error) {
 			return it.behavior.get(func() (*agent.Behavior, error) {
 				r.note("Fitting the behaviour model of %v.", it.Task)
