@@ -36,7 +36,8 @@ func unscaled(d *datasets.Dataset, o Options) *Buffer {
 func newBatch(b *Buffer, rows int) *Batch {
 	column := func(width int) []float32 { return make([]float32, rows*width) }
 	return &Batch{
-		column(b.inputSize), column(b.freeActions), column(1), column(1), column(b.inputSize), column(b.freeActions), column(1),
+		Observation: column(b.inputSize), Action: column(b.freeActions), Reward: column(1), Discount: column(1),
+		NextObservation: column(b.inputSize), NextAction: column(b.freeActions), HasNextAction: column(1),
 	}
 }
 
