@@ -21,14 +21,16 @@ func (s *sac) klTerm() term {
 		perDimension := nets.Scale(nets.Mean(s.withinMode(kl)), 1/float64(s.actions))
 		g.Report("kl", perDimension)
 		g.Report("kl_weight", beta.weight(g))
+		charged := kl
 		switch s.KLRule {
 		case "budget":
 			beta.raiseWhile(g, nets.Shift(perDimension, -s.KLBudget))
 		case "steer":
 			beta.raiseWhile(g, s.steer(g, beta.weight(g), perDimension, disagreement(now.Q)))
+			charged = nets.Add(kl, s.openingExcess(g, s.withinMode(kl)))
 		}
 		// The part past a mode's reach counts in full, so that the actor reaches its mode however small β is.
-		return nets.Add(nets.Mul(beta.weight(g), kl), nets.Sub(kl, s.withinMode(kl)))
+		return nets.Add(nets.Mul(beta.weight(g), charged), nets.Sub(kl, s.withinMode(kl)))
 	}}
 	if s.KL == "both" {
 		t.onTarget = func(g *nets.Graph, next choice) nets.Node {
@@ -52,4 +54,15 @@ func (s *sac) steer(g *nets.Graph, beta, kl, gap nets.Node) nets.Node {
 		logRatio(kl, g.Constant(s.KLCeiling)),
 	)
 	return nets.MaxAcross(counts)
+}
+
+// openingExcess is KL²/4m in an episode's first steps, for the last batch's mean KL m: β doubles there at twice the mean.
+// Every episode passes through those states, but they are so few of the log's that the mean hides a policy that strays in them.
+func (s *sac) openingExcess(g *nets.Graph, kl nets.Node) nets.Node {
+	const leastMean = 1e-3
+	opening, mean := s.program.Input("opening", 1), s.program.NewState("mean_kl", 1, 1)
+	s.storage.Opening = opening.Value.Data
+	g.Store(mean, nets.Mean(kl))
+	usual := nets.AtLeast(g.Read(mean), leastMean*float64(s.actions))
+	return nets.Mul(g.Read(opening), nets.Div(nets.Square(kl), nets.Scale(usual, 4)))
 }

@@ -110,6 +110,7 @@ func compareWithReference(t *testing.T, config Config, r reference) {
 	p.uniform = p.normal
 	p.build()
 	storage["next_action"], storage["has_next_action"] = p.storage.NextAction, p.storage.HasNextAction
+	storage["opening"] = p.storage.Opening
 	for _, v := range p.program.State() {
 		v.Set(r["start/"+v.Name])
 	}

@@ -14,9 +14,13 @@ type Batch struct {
 	Reward, Discount, NextObservation []float32
 	// NextAction is the action logged at NextObservation. HasNextAction is 0 where there is none, else 1.
 	NextAction, HasNextAction []float32
+	// Opening, unless nil, is 1 for the first 20 steps after a true start, else 0.
+	Opening []float32
 	// Transition, unless nil, gets the number of each row's transition.
 	Transition []int
 }
+
+const openingSteps = 20
 
 // Sampler draws batches uniformly, with replacement.
 type Sampler struct {
@@ -88,6 +92,11 @@ func (b *Buffer) touch(batch *Batch, first int, positions []position) {
 func (b *Buffer) fill(batch *Batch, i int, p position) {
 	b.window(batch.Observation[i*b.inputSize:][:b.inputSize], p.run, p.row, b.data.Observation(p.row))
 	b.spaces.ScaleAction(batch.Action[i*b.freeActions:], b.data.Action(p.row))
+	if batch.Opening != nil {
+		if batch.Opening[i] = 0; p.row-p.run.Start < openingSteps && !p.run.Midway {
+			batch.Opening[i] = 1
+		}
+	}
 	if batch.Reward == nil {
 		return
 	}

@@ -175,3 +175,21 @@ func TestLogWithoutATransitionIsRefused(t *testing.T) {
 		t.Error("it was accepted")
 	}
 }
+
+func TestOpeningMarksTwentyStepsAfterATrueStart(t *testing.T) {
+	zeros := make([]float32, 60)
+	b, err := New(&datasets.Dataset{
+		ObservationNames: []string{"x"}, ActionNames: []string{"u"}, ActionLow: []float32{-1}, ActionHigh: []float32{1},
+		Observations: zeros, Actions: zeros, Rewards: zeros, NextObservations: zeros,
+		Episodes: []datasets.Episode{{Steps: 25}, {Start: 25, Steps: 30, Midway: true}, {Start: 55, Steps: 5}},
+	}, Options{History: 1, NStep: 1, RewardScaling: "none"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	batch := newBatch(b, 60)
+	batch.Opening = make([]float32, 60)
+	b.Gather(batch, 0, 60, func(row int) int { return row })
+	if ones := slices.Repeat([]float32{1}, 20); !slices.Equal(batch.Opening, slices.Concat(ones, zeros[:35], ones[:5])) {
+		t.Errorf("got %v", batch.Opening)
+	}
+}

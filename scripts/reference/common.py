@@ -28,6 +28,7 @@ class Batch:
     next_observation: Tensor
     next_action: Tensor
     has_next_action: Tensor
+    opening: Tensor
 
 
 def random_batch() -> Batch:
@@ -39,7 +40,7 @@ def random_batch() -> Batch:
 
     states = torch.randn(2, BATCH, OBSERVATIONS)
     columns = [states[0], actions(), torch.randn(BATCH, 1), 0.99 * flags(), states[1], actions(), flags()]
-    return Batch(*map(storable, columns))
+    return Batch(*map(storable, columns), opening=(torch.arange(BATCH)[:, None] % 3 == 0).double())
 
 
 class Learner:

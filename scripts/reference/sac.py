@@ -30,7 +30,7 @@ class SAC(Learner):
         self.targets = self.new_critics("target")
         self.actor_optimizer = torch.optim.Adam(self.actor.parameters(), s["actor_rate"])
         self.critic_optimizer = torch.optim.Adam(self.critics.parameters(), s["critic_rate"])
-        self.logged_disagreement = torch.zeros(())
+        self.logged_disagreement, self.mean_kl = torch.zeros(()), torch.zeros(())
         rates = {
             "temperature": s["temperature_rate"],
             "kl_weight": s["kl_rate"] if s["kl"] != "off" else 0,
@@ -126,14 +126,15 @@ class SAC(Learner):
             if s["tune_temperature"]:
                 self.duals["temperature"].raise_while(s["target_entropy"] * ACTIONS + log_prob.mean())
         if s["kl"] != "off":
-            loss = loss + self.kl_penalty(self.kl(normal, b.observation, self.critics), q)
+            loss = loss + self.kl_penalty(self.kl(normal, b.observation, self.critics), q, b.opening)
         if s["mmd_weight"]:
             loss = loss + self.mmd_penalty(normal, b.observation)
         self.step_actor(self.actor, self.actor_optimizer, loss)
 
-    def kl_penalty(self, each: Tensor, q: Tensor) -> Tensor:
+    def kl_penalty(self, each: Tensor, q: Tensor, opening: Tensor) -> Tensor:
         s, weight, kl = self.settings, self.weight("kl_weight"), self.capped(each).mean()
         self.metrics |= {"kl": kl / ACTIONS, "kl_weight": weight}
+        charged = each
         if s["kl_rule"] == "budget":
             self.duals["kl_weight"].raise_while(kl / ACTIONS - s["kl_budget"])
         if s["kl_rule"] == "steer":
@@ -142,7 +143,9 @@ class SAC(Learner):
             self.metrics |= {"disagreement": gap, "disagreement_rise": rise}
             too_low = [(s["kl_caution"] * gap / weight).log(), rise - s["kl_margin"]]
             self.duals["kl_weight"].raise_while(max(*too_low, (kl / ACTIONS / s["kl_ceiling"]).log()))
-        return weight * each.mean() + each.mean() - kl
+            charged = each + opening * self.capped(each).square() / (4 * self.mean_kl.clamp(min=1e-3 * ACTIONS))
+            self.mean_kl = kl.detach()
+        return weight * charged.mean() + each.mean() - kl
 
     def mmd_penalty(self, normal: Normal, observation: Tensor) -> Tensor:
         def kernel(x: Tensor, y: Tensor) -> Tensor:

@@ -83,7 +83,7 @@ def main() -> None:
     runs = load()
     rows = each(TUNED) | {"**Mean, tuned**": TUNED} | each(UNTOUCHED) | {"**Mean, untouched**": UNTOUCHED}
     rows |= {"**Mean of all seven**": TUNED + UNTOUCHED} | each(PENDULUM)
-    timed = {"Seconds, locomotion": TUNED + UNTOUCHED, "Seconds, Pendulum": PENDULUM}
+    timed = {"Seconds, locomotion": TUNED + UNTOUCHED, "Seconds, pendulum-rllib": ["pendulum-rllib"]}
     print_table(runs, ["sac-kl", "bc", "td3-bc", "d3rlpy td3-bc", "iql", "d3rlpy iql"], rows, timed)
     others = ["sac", "bear", "cql", "sac-n", "edac", "rebrac"]
     print_table(runs, others, each(["hopper-medium", *PENDULUM[:2]]), {"Seconds, hopper-medium": ["hopper-medium"]})
