@@ -38,7 +38,7 @@ type Options struct {
 	Decimal string `toml:"decimal" help:"Decimal mark of a CSV file whose numbers leave it open: point or comma."`
 	Dates   string `toml:"dates" help:"Order of dates such as 01/02/2024 when the file leaves it open: dmy or mdy."`
 
-	MemoryLimit int    `toml:"memory_limit" help:"Megabytes of data to hold in memory; a larger log is mapped from a temporary file (default: 2048, or a third of the memory if that is less)."`
+	MemoryLimit int    `toml:"memory_limit" range:"[0,2e9]" help:"Megabytes of data to hold in memory; a larger log is mapped from a temporary file (default: 2048, or a third of the memory if that is less)."`
 	TempDir     string `toml:"temp_dir" help:"Folder for that temporary file (default: the user's cache folder)."`
 	Python      string `toml:"python" help:"Python interpreter for HDF5 files and simulators (default: python3 on PATH)."`
 }
