@@ -40,7 +40,8 @@ def random_batch() -> Batch:
 
     states = torch.randn(2, BATCH, OBSERVATIONS)
     columns = [states[0], actions(), torch.randn(BATCH, 1), 0.99 * flags(), states[1], actions(), flags()]
-    return Batch(*map(storable, columns), opening=(torch.arange(BATCH)[:, None] % 3 == 0).double())
+    opening = torch.arange(BATCH)[:, None] % 3 == 0
+    return Batch(*map(storable, [*columns, opening]))
 
 
 class Learner:
