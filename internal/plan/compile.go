@@ -9,8 +9,8 @@ const (
 	blockSamples = 128
 	// fewestSamples is the least that is worth a thread.
 	fewestSamples = 12
-	// chunkRows is a multiple of every tile's height and of a cache line, for the transposed copy.
-	chunkRows = 48
+	// A task on a parameter reads a whole batch of gradients, so it takes many rows, in whole cache lines of the transposed copy.
+	fewestRows, mostRows, lineRows = 48, 128, 16
 	// chunkValues is the least that is worth a task on a parameter.
 	chunkValues = 4096
 )
@@ -68,7 +68,7 @@ func (m *Machine) Compile(g *Graph, feeds ...Feed) *Plan {
 			tasks = m.splitBatch(batched, values, feeds)
 		}
 		for _, chain := range others {
-			tasks = append(tasks, splitRows(chain, values)...)
+			tasks = append(tasks, m.splitRows(chain, values)...)
 		}
 		p.stages = append(p.stages, newStage(tasks, m.workers.count))
 		feeds = nil
@@ -91,12 +91,13 @@ func (m *Machine) splitBatch(chain []*Node, values map[*Node]kernel.Matrix, feed
 	return tasks
 }
 
-func splitRows(chain []*Node, values map[*Node]kernel.Matrix) []*task {
+func (m *Machine) splitRows(chain []*Node, values map[*Node]kernel.Matrix) []*task {
 	rows, widest := chain[0].Shape.Rows, 1
 	for _, n := range chain {
 		widest = max(widest, n.Shape.Cols)
 	}
-	chunk := chunkRows * ceilDiv(chunkValues, chunkRows*widest)
+	even := ceilDiv(rows, m.workers.count*ceilDiv(rows, m.workers.count*mostRows))
+	chunk := lineRows * ceilDiv(max(even, fewestRows, ceilDiv(chunkValues, widest)), lineRows)
 	var tasks []*task
 	for lo := 0; lo < rows; lo += chunk {
 		tasks = append(tasks, newTask(chain, values, lo, min(lo+chunk, rows), rows))

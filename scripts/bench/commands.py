@@ -64,7 +64,7 @@ def commands(rows: int) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sactrain", default="sactrain", help="the program to time")
-    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 1_000_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 500_000])
     args = parser.parse_args()
     table: dict[str, list[str]] = {"Command": [f"{rows:,} rows" for rows in args.rows], "---": ["---"] * len(args.rows)}
     for rows in args.rows:

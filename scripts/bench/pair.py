@@ -84,7 +84,7 @@ def median_ratio(name: str, shape: Shape, cores: list[int], args: argparse.Names
         for pair in range(1, args.pairs + 1):
             algo = flags(algo=args.algo) if args.algo != "sac" else []
             theirs = updates_per_second([args.python, args.baseline, *flags(**asdict(shape)), *algo])
-            steps = args.steps or max(100, round(8 * theirs))
+            steps = args.steps or max(100, round(6 * theirs))
             sizes = flags(hidden=shape.hidden, batch=shape.batch, critics=shape.critics)
             run = flags(algo=args.algo, steps=steps, checkpoints=1, threads=len(cores), out=Path(folder, f"run{pair}"))
             ours = updates_per_second([args.sactrain, "train", str(log), *sizes, *run, "--json", *extra])
@@ -106,7 +106,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--all", action="store_true", help="also time six variations, and give their geometric mean")
     parser.add_argument("--pairs", type=int, default=5)
     parser.add_argument("--cores", type=core_list, default=sorted(allowed), help="such as 0,1 (default: all)")
-    parser.add_argument("--steps", type=int, help="of sactrain (default: as many as the baseline makes in 8 s)")
+    parser.add_argument("--steps", type=int, help="of sactrain (default: as many as the baseline makes in 6 s)")
     parser.add_argument("--sactrain", default="sactrain", help="the program (default: the one on PATH)")
     parser.add_argument("--baseline", default=str(Path(__file__).with_name("jax_baseline.py")), help="a Python script")
     parser.add_argument("--python", default=sys.executable, help="the interpreter of the baseline")
