@@ -70,23 +70,23 @@ func normalizeGradientAVX512(dst []float32, x []float32, gradient []float32, wid
 
 func nonzeroAVX512(masks []uint64, a []float32, aStride int, depth int)
 
-func sparse128AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse128AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse144AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse144AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse160AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse160AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse176AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse176AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse192AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse192AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse208AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse208AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse224AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse224AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse240AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse240AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse256AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse256AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
 func tile6x16AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, cStride int, aStride int, aStep int, bStride int, startStride int, depth int, width int, floor float32)
 
@@ -140,15 +140,15 @@ func normalizeGradientAVX2(dst []float32, x []float32, gradient []float32, width
 
 func nonzeroAVX2(masks []uint64, a []float32, aStride int, depth int)
 
-func sparse64AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse64AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse72AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse72AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse80AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse80AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse88AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse88AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
-func sparse96AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
+func sparse96AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
 
 func transposeAVX(dst []float32, x []float32, dstStride int, xStride int, blocks int)
 

@@ -4047,1245 +4047,1722 @@ skip112:
 	VZEROUPPER
 	RET
 
-// func sparse128AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, AVX512F, BMI
-TEXT ·sparse128AVX512(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+// func sparse128AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparse128AVX512(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Z0
+	VBROADCASTSS bits00000000<>+0(SB), Z1
+	VBROADCASTSS bits00000000<>+0(SB), Z2
+	VBROADCASTSS bits00000000<>+0(SB), Z3
+	VBROADCASTSS bits00000000<>+0(SB), Z4
+	VBROADCASTSS bits00000000<>+0(SB), Z5
+	VBROADCASTSS bits00000000<>+0(SB), Z6
+	VBROADCASTSS bits00000000<>+0(SB), Z7
+	MOVQ         rows_len+152(FP), R11
 
 again113:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip114
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise114
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	JMP     end115
 
-again115:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Z8
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Z8, Z0
-	VFMADD231PS  64(R8), Z8, Z1
-	VFMADD231PS  128(R8), Z8, Z2
-	VFMADD231PS  192(R8), Z8, Z3
-	VFMADD231PS  256(R8), Z8, Z4
-	VFMADD231PS  320(R8), Z8, Z5
-	VFMADD231PS  384(R8), Z8, Z6
-	VFMADD231PS  448(R8), Z8, Z7
-	BLSRQ        DI, DI
-	JNZ          again115
+otherwise114:
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
 
-skip114:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
-	JZ           skip116
-	VBROADCASTSS bits00000000<>+0(SB), Z8
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z0, K1, Z0
-	VMOVUPS      64(DX), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z1, K1, Z1
-	VMOVUPS      128(DX), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z2, K1, Z2
-	VMOVUPS      192(DX), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z3, K1, Z3
-	VMOVUPS      256(DX), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z4, K1, Z4
-	VMOVUPS      320(DX), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z5, K1, Z5
-	VMOVUPS      384(DX), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z6, K1, Z6
-	VMOVUPS      448(DX), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z7, K1, Z7
-
-skip116:
-	VBROADCASTSS floor+200(FP), Z8
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMAXPS       Z0, Z8, Z0
-	VMOVUPS      Z0, (DX)
-	VMAXPS       Z1, Z8, Z0
-	VMOVUPS      Z0, 64(DX)
-	VMAXPS       Z2, Z8, Z0
-	VMOVUPS      Z0, 128(DX)
-	VMAXPS       Z3, Z8, Z0
-	VMOVUPS      Z0, 192(DX)
-	VMAXPS       Z4, Z8, Z0
-	VMOVUPS      Z0, 256(DX)
-	VMAXPS       Z5, Z8, Z0
-	VMOVUPS      Z0, 320(DX)
-	VMAXPS       Z6, Z8, Z0
-	VMOVUPS      Z0, 384(DX)
-	VMAXPS       Z7, Z8, Z0
-	VMOVUPS      Z0, 448(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again113
-	VZEROUPPER
-	RET
-
-// func sparse144AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, AVX512F, BMI
-TEXT ·sparse144AVX512(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+end115:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip116
 
 again117:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip118
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Z8
+	IMUL3Q       $0x00000200, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Z8, Z0
+	VFMADD231PS  64(R15), Z8, Z1
+	VFMADD231PS  128(R15), Z8, Z2
+	VFMADD231PS  192(R15), Z8, Z3
+	VFMADD231PS  256(R15), Z8, Z4
+	VFMADD231PS  320(R15), Z8, Z5
+	VFMADD231PS  384(R15), Z8, Z6
+	VFMADD231PS  448(R15), Z8, Z7
+	BLSRQ        R14, R14
+	JNZ          again117
 
-again119:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Z9
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Z9, Z0
-	VFMADD231PS  64(R8), Z9, Z1
-	VFMADD231PS  128(R8), Z9, Z2
-	VFMADD231PS  192(R8), Z9, Z3
-	VFMADD231PS  256(R8), Z9, Z4
-	VFMADD231PS  320(R8), Z9, Z5
-	VFMADD231PS  384(R8), Z9, Z6
-	VFMADD231PS  448(R8), Z9, Z7
-	VFMADD231PS  512(R8), Z9, Z8
-	BLSRQ        DI, DI
-	JNZ          again119
-
-skip118:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
+skip116:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise118
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
 	JZ           skip120
-	VBROADCASTSS bits00000000<>+0(SB), Z9
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
+	VBROADCASTSS bits00000000<>+0(SB), Z8
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
 	VMOVUPS.Z    Z0, K1, Z0
-	VMOVUPS      64(DX), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS      64(R12), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
 	VMOVUPS.Z    Z1, K1, Z1
-	VMOVUPS      128(DX), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS      128(R12), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
 	VMOVUPS.Z    Z2, K1, Z2
-	VMOVUPS      192(DX), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS      192(R12), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
 	VMOVUPS.Z    Z3, K1, Z3
-	VMOVUPS      256(DX), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS      256(R12), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
 	VMOVUPS.Z    Z4, K1, Z4
-	VMOVUPS      320(DX), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS      320(R12), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
 	VMOVUPS.Z    Z5, K1, Z5
-	VMOVUPS      384(DX), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS      384(R12), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
 	VMOVUPS.Z    Z6, K1, Z6
-	VMOVUPS      448(DX), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
+	VMOVUPS      448(R12), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
 	VMOVUPS.Z    Z7, K1, Z7
-	VMOVUPS      512(DX), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
-	VMOVUPS.Z    Z8, K1, Z8
 
 skip120:
-	VBROADCASTSS floor+200(FP), Z9
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMAXPS       Z0, Z9, Z0
-	VMOVUPS      Z0, (DX)
-	VMAXPS       Z1, Z9, Z0
-	VMOVUPS      Z0, 64(DX)
-	VMAXPS       Z2, Z9, Z0
-	VMOVUPS      Z0, 128(DX)
-	VMAXPS       Z3, Z9, Z0
-	VMOVUPS      Z0, 192(DX)
-	VMAXPS       Z4, Z9, Z0
-	VMOVUPS      Z0, 256(DX)
-	VMAXPS       Z5, Z9, Z0
-	VMOVUPS      Z0, 320(DX)
-	VMAXPS       Z6, Z9, Z0
-	VMOVUPS      Z0, 384(DX)
-	VMAXPS       Z7, Z9, Z0
-	VMOVUPS      Z0, 448(DX)
-	VMAXPS       Z8, Z9, Z0
-	VMOVUPS      Z0, 512(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again117
+	VBROADCASTSS floor+216(FP), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMOVUPS      Z0, (R13)
+	VMAXPS       Z1, Z8, Z0
+	VMOVUPS      Z0, 64(R13)
+	VMAXPS       Z2, Z8, Z0
+	VMOVUPS      Z0, 128(R13)
+	VMAXPS       Z3, Z8, Z0
+	VMOVUPS      Z0, 192(R13)
+	VMAXPS       Z4, Z8, Z0
+	VMOVUPS      Z0, 256(R13)
+	VMAXPS       Z5, Z8, Z0
+	VMOVUPS      Z0, 320(R13)
+	VMAXPS       Z6, Z8, Z0
+	VMOVUPS      Z0, 384(R13)
+	VMAXPS       Z7, Z8, Z0
+	VMOVUPS      Z0, 448(R13)
+	JMP          end119
+
+otherwise118:
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
+
+end119:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again113
 	VZEROUPPER
 	RET
 
-// func sparse160AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, AVX512F, BMI
-TEXT ·sparse160AVX512(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+// func sparse144AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparse144AVX512(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Z0
+	VBROADCASTSS bits00000000<>+0(SB), Z1
+	VBROADCASTSS bits00000000<>+0(SB), Z2
+	VBROADCASTSS bits00000000<>+0(SB), Z3
+	VBROADCASTSS bits00000000<>+0(SB), Z4
+	VBROADCASTSS bits00000000<>+0(SB), Z5
+	VBROADCASTSS bits00000000<>+0(SB), Z6
+	VBROADCASTSS bits00000000<>+0(SB), Z7
+	VBROADCASTSS bits00000000<>+0(SB), Z8
+	MOVQ         rows_len+152(FP), R11
 
 again121:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	VMOVUPS 576(DX), Z9
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip122
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise122
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	JMP     end123
 
-again123:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Z10
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Z10, Z0
-	VFMADD231PS  64(R8), Z10, Z1
-	VFMADD231PS  128(R8), Z10, Z2
-	VFMADD231PS  192(R8), Z10, Z3
-	VFMADD231PS  256(R8), Z10, Z4
-	VFMADD231PS  320(R8), Z10, Z5
-	VFMADD231PS  384(R8), Z10, Z6
-	VFMADD231PS  448(R8), Z10, Z7
-	VFMADD231PS  512(R8), Z10, Z8
-	VFMADD231PS  576(R8), Z10, Z9
-	BLSRQ        DI, DI
-	JNZ          again123
+otherwise122:
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	VMOVUPS 512(R13), Z8
 
-skip122:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
-	JZ           skip124
-	VBROADCASTSS bits00000000<>+0(SB), Z10
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z0, K1, Z0
-	VMOVUPS      64(DX), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z1, K1, Z1
-	VMOVUPS      128(DX), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z2, K1, Z2
-	VMOVUPS      192(DX), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z3, K1, Z3
-	VMOVUPS      256(DX), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z4, K1, Z4
-	VMOVUPS      320(DX), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z5, K1, Z5
-	VMOVUPS      384(DX), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z6, K1, Z6
-	VMOVUPS      448(DX), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z7, K1, Z7
-	VMOVUPS      512(DX), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z8, K1, Z8
-	VMOVUPS      576(DX), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z9, K1, Z9
-
-skip124:
-	VBROADCASTSS floor+200(FP), Z10
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMAXPS       Z0, Z10, Z0
-	VMOVUPS      Z0, (DX)
-	VMAXPS       Z1, Z10, Z0
-	VMOVUPS      Z0, 64(DX)
-	VMAXPS       Z2, Z10, Z0
-	VMOVUPS      Z0, 128(DX)
-	VMAXPS       Z3, Z10, Z0
-	VMOVUPS      Z0, 192(DX)
-	VMAXPS       Z4, Z10, Z0
-	VMOVUPS      Z0, 256(DX)
-	VMAXPS       Z5, Z10, Z0
-	VMOVUPS      Z0, 320(DX)
-	VMAXPS       Z6, Z10, Z0
-	VMOVUPS      Z0, 384(DX)
-	VMAXPS       Z7, Z10, Z0
-	VMOVUPS      Z0, 448(DX)
-	VMAXPS       Z8, Z10, Z0
-	VMOVUPS      Z0, 512(DX)
-	VMAXPS       Z9, Z10, Z0
-	VMOVUPS      Z0, 576(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again121
-	VZEROUPPER
-	RET
-
-// func sparse176AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, AVX512F, BMI
-TEXT ·sparse176AVX512(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+end123:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip124
 
 again125:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	VMOVUPS 576(DX), Z9
-	VMOVUPS 640(DX), Z10
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip126
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Z9
+	IMUL3Q       $0x00000240, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Z9, Z0
+	VFMADD231PS  64(R15), Z9, Z1
+	VFMADD231PS  128(R15), Z9, Z2
+	VFMADD231PS  192(R15), Z9, Z3
+	VFMADD231PS  256(R15), Z9, Z4
+	VFMADD231PS  320(R15), Z9, Z5
+	VFMADD231PS  384(R15), Z9, Z6
+	VFMADD231PS  448(R15), Z9, Z7
+	VFMADD231PS  512(R15), Z9, Z8
+	BLSRQ        R14, R14
+	JNZ          again125
 
-again127:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Z11
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Z11, Z0
-	VFMADD231PS  64(R8), Z11, Z1
-	VFMADD231PS  128(R8), Z11, Z2
-	VFMADD231PS  192(R8), Z11, Z3
-	VFMADD231PS  256(R8), Z11, Z4
-	VFMADD231PS  320(R8), Z11, Z5
-	VFMADD231PS  384(R8), Z11, Z6
-	VFMADD231PS  448(R8), Z11, Z7
-	VFMADD231PS  512(R8), Z11, Z8
-	VFMADD231PS  576(R8), Z11, Z9
-	VFMADD231PS  640(R8), Z11, Z10
-	BLSRQ        DI, DI
-	JNZ          again127
-
-skip126:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
+skip124:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise126
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
 	JZ           skip128
-	VBROADCASTSS bits00000000<>+0(SB), Z11
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
+	VBROADCASTSS bits00000000<>+0(SB), Z9
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
 	VMOVUPS.Z    Z0, K1, Z0
-	VMOVUPS      64(DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS      64(R12), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
 	VMOVUPS.Z    Z1, K1, Z1
-	VMOVUPS      128(DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS      128(R12), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
 	VMOVUPS.Z    Z2, K1, Z2
-	VMOVUPS      192(DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS      192(R12), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
 	VMOVUPS.Z    Z3, K1, Z3
-	VMOVUPS      256(DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS      256(R12), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
 	VMOVUPS.Z    Z4, K1, Z4
-	VMOVUPS      320(DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS      320(R12), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
 	VMOVUPS.Z    Z5, K1, Z5
-	VMOVUPS      384(DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS      384(R12), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
 	VMOVUPS.Z    Z6, K1, Z6
-	VMOVUPS      448(DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS      448(R12), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
 	VMOVUPS.Z    Z7, K1, Z7
-	VMOVUPS      512(DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
+	VMOVUPS      512(R12), Z10
+	VCMPPS       $0x1e, Z9, Z10, K1
 	VMOVUPS.Z    Z8, K1, Z8
-	VMOVUPS      576(DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z9, K1, Z9
-	VMOVUPS      640(DX), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z10, K1, Z10
 
 skip128:
-	VBROADCASTSS floor+200(FP), Z11
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMAXPS       Z0, Z11, Z0
-	VMOVUPS      Z0, (DX)
-	VMAXPS       Z1, Z11, Z0
-	VMOVUPS      Z0, 64(DX)
-	VMAXPS       Z2, Z11, Z0
-	VMOVUPS      Z0, 128(DX)
-	VMAXPS       Z3, Z11, Z0
-	VMOVUPS      Z0, 192(DX)
-	VMAXPS       Z4, Z11, Z0
-	VMOVUPS      Z0, 256(DX)
-	VMAXPS       Z5, Z11, Z0
-	VMOVUPS      Z0, 320(DX)
-	VMAXPS       Z6, Z11, Z0
-	VMOVUPS      Z0, 384(DX)
-	VMAXPS       Z7, Z11, Z0
-	VMOVUPS      Z0, 448(DX)
-	VMAXPS       Z8, Z11, Z0
-	VMOVUPS      Z0, 512(DX)
-	VMAXPS       Z9, Z11, Z0
-	VMOVUPS      Z0, 576(DX)
-	VMAXPS       Z10, Z11, Z0
-	VMOVUPS      Z0, 640(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again125
+	VBROADCASTSS floor+216(FP), Z9
+	VMAXPS       Z0, Z9, Z0
+	VMOVUPS      Z0, (R13)
+	VMAXPS       Z1, Z9, Z0
+	VMOVUPS      Z0, 64(R13)
+	VMAXPS       Z2, Z9, Z0
+	VMOVUPS      Z0, 128(R13)
+	VMAXPS       Z3, Z9, Z0
+	VMOVUPS      Z0, 192(R13)
+	VMAXPS       Z4, Z9, Z0
+	VMOVUPS      Z0, 256(R13)
+	VMAXPS       Z5, Z9, Z0
+	VMOVUPS      Z0, 320(R13)
+	VMAXPS       Z6, Z9, Z0
+	VMOVUPS      Z0, 384(R13)
+	VMAXPS       Z7, Z9, Z0
+	VMOVUPS      Z0, 448(R13)
+	VMAXPS       Z8, Z9, Z0
+	VMOVUPS      Z0, 512(R13)
+	JMP          end127
+
+otherwise126:
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
+	VMOVUPS Z8, 512(R13)
+
+end127:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again121
 	VZEROUPPER
 	RET
 
-// func sparse192AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, AVX512F, BMI
-TEXT ·sparse192AVX512(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+// func sparse160AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparse160AVX512(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Z0
+	VBROADCASTSS bits00000000<>+0(SB), Z1
+	VBROADCASTSS bits00000000<>+0(SB), Z2
+	VBROADCASTSS bits00000000<>+0(SB), Z3
+	VBROADCASTSS bits00000000<>+0(SB), Z4
+	VBROADCASTSS bits00000000<>+0(SB), Z5
+	VBROADCASTSS bits00000000<>+0(SB), Z6
+	VBROADCASTSS bits00000000<>+0(SB), Z7
+	VBROADCASTSS bits00000000<>+0(SB), Z8
+	VBROADCASTSS bits00000000<>+0(SB), Z9
+	MOVQ         rows_len+152(FP), R11
 
 again129:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	VMOVUPS 576(DX), Z9
-	VMOVUPS 640(DX), Z10
-	VMOVUPS 704(DX), Z11
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip130
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise130
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	JMP     end131
 
-again131:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Z12
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Z12, Z0
-	VFMADD231PS  64(R8), Z12, Z1
-	VFMADD231PS  128(R8), Z12, Z2
-	VFMADD231PS  192(R8), Z12, Z3
-	VFMADD231PS  256(R8), Z12, Z4
-	VFMADD231PS  320(R8), Z12, Z5
-	VFMADD231PS  384(R8), Z12, Z6
-	VFMADD231PS  448(R8), Z12, Z7
-	VFMADD231PS  512(R8), Z12, Z8
-	VFMADD231PS  576(R8), Z12, Z9
-	VFMADD231PS  640(R8), Z12, Z10
-	VFMADD231PS  704(R8), Z12, Z11
-	BLSRQ        DI, DI
-	JNZ          again131
+otherwise130:
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	VMOVUPS 512(R13), Z8
+	VMOVUPS 576(R13), Z9
 
-skip130:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
-	JZ           skip132
-	VBROADCASTSS bits00000000<>+0(SB), Z12
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z0, K1, Z0
-	VMOVUPS      64(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z1, K1, Z1
-	VMOVUPS      128(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z2, K1, Z2
-	VMOVUPS      192(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z3, K1, Z3
-	VMOVUPS      256(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z4, K1, Z4
-	VMOVUPS      320(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z5, K1, Z5
-	VMOVUPS      384(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z6, K1, Z6
-	VMOVUPS      448(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z7, K1, Z7
-	VMOVUPS      512(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z8, K1, Z8
-	VMOVUPS      576(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z9, K1, Z9
-	VMOVUPS      640(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z10, K1, Z10
-	VMOVUPS      704(DX), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z11, K1, Z11
-
-skip132:
-	VBROADCASTSS floor+200(FP), Z12
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMAXPS       Z0, Z12, Z0
-	VMOVUPS      Z0, (DX)
-	VMAXPS       Z1, Z12, Z0
-	VMOVUPS      Z0, 64(DX)
-	VMAXPS       Z2, Z12, Z0
-	VMOVUPS      Z0, 128(DX)
-	VMAXPS       Z3, Z12, Z0
-	VMOVUPS      Z0, 192(DX)
-	VMAXPS       Z4, Z12, Z0
-	VMOVUPS      Z0, 256(DX)
-	VMAXPS       Z5, Z12, Z0
-	VMOVUPS      Z0, 320(DX)
-	VMAXPS       Z6, Z12, Z0
-	VMOVUPS      Z0, 384(DX)
-	VMAXPS       Z7, Z12, Z0
-	VMOVUPS      Z0, 448(DX)
-	VMAXPS       Z8, Z12, Z0
-	VMOVUPS      Z0, 512(DX)
-	VMAXPS       Z9, Z12, Z0
-	VMOVUPS      Z0, 576(DX)
-	VMAXPS       Z10, Z12, Z0
-	VMOVUPS      Z0, 640(DX)
-	VMAXPS       Z11, Z12, Z0
-	VMOVUPS      Z0, 704(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again129
-	VZEROUPPER
-	RET
-
-// func sparse208AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, AVX512F, BMI
-TEXT ·sparse208AVX512(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+end131:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip132
 
 again133:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	VMOVUPS 576(DX), Z9
-	VMOVUPS 640(DX), Z10
-	VMOVUPS 704(DX), Z11
-	VMOVUPS 768(DX), Z12
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip134
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Z10
+	IMUL3Q       $0x00000280, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Z10, Z0
+	VFMADD231PS  64(R15), Z10, Z1
+	VFMADD231PS  128(R15), Z10, Z2
+	VFMADD231PS  192(R15), Z10, Z3
+	VFMADD231PS  256(R15), Z10, Z4
+	VFMADD231PS  320(R15), Z10, Z5
+	VFMADD231PS  384(R15), Z10, Z6
+	VFMADD231PS  448(R15), Z10, Z7
+	VFMADD231PS  512(R15), Z10, Z8
+	VFMADD231PS  576(R15), Z10, Z9
+	BLSRQ        R14, R14
+	JNZ          again133
 
-again135:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Z13
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Z13, Z0
-	VFMADD231PS  64(R8), Z13, Z1
-	VFMADD231PS  128(R8), Z13, Z2
-	VFMADD231PS  192(R8), Z13, Z3
-	VFMADD231PS  256(R8), Z13, Z4
-	VFMADD231PS  320(R8), Z13, Z5
-	VFMADD231PS  384(R8), Z13, Z6
-	VFMADD231PS  448(R8), Z13, Z7
-	VFMADD231PS  512(R8), Z13, Z8
-	VFMADD231PS  576(R8), Z13, Z9
-	VFMADD231PS  640(R8), Z13, Z10
-	VFMADD231PS  704(R8), Z13, Z11
-	VFMADD231PS  768(R8), Z13, Z12
-	BLSRQ        DI, DI
-	JNZ          again135
-
-skip134:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
+skip132:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise134
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
 	JZ           skip136
-	VBROADCASTSS bits00000000<>+0(SB), Z13
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
+	VBROADCASTSS bits00000000<>+0(SB), Z10
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
 	VMOVUPS.Z    Z0, K1, Z0
-	VMOVUPS      64(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS      64(R12), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
 	VMOVUPS.Z    Z1, K1, Z1
-	VMOVUPS      128(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS      128(R12), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
 	VMOVUPS.Z    Z2, K1, Z2
-	VMOVUPS      192(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS      192(R12), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
 	VMOVUPS.Z    Z3, K1, Z3
-	VMOVUPS      256(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS      256(R12), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
 	VMOVUPS.Z    Z4, K1, Z4
-	VMOVUPS      320(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS      320(R12), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
 	VMOVUPS.Z    Z5, K1, Z5
-	VMOVUPS      384(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS      384(R12), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
 	VMOVUPS.Z    Z6, K1, Z6
-	VMOVUPS      448(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS      448(R12), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
 	VMOVUPS.Z    Z7, K1, Z7
-	VMOVUPS      512(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS      512(R12), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
 	VMOVUPS.Z    Z8, K1, Z8
-	VMOVUPS      576(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS      576(R12), Z11
+	VCMPPS       $0x1e, Z10, Z11, K1
 	VMOVUPS.Z    Z9, K1, Z9
-	VMOVUPS      640(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z10, K1, Z10
-	VMOVUPS      704(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z11, K1, Z11
-	VMOVUPS      768(DX), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z12, K1, Z12
 
 skip136:
-	VBROADCASTSS floor+200(FP), Z13
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMAXPS       Z0, Z13, Z0
-	VMOVUPS      Z0, (DX)
-	VMAXPS       Z1, Z13, Z0
-	VMOVUPS      Z0, 64(DX)
-	VMAXPS       Z2, Z13, Z0
-	VMOVUPS      Z0, 128(DX)
-	VMAXPS       Z3, Z13, Z0
-	VMOVUPS      Z0, 192(DX)
-	VMAXPS       Z4, Z13, Z0
-	VMOVUPS      Z0, 256(DX)
-	VMAXPS       Z5, Z13, Z0
-	VMOVUPS      Z0, 320(DX)
-	VMAXPS       Z6, Z13, Z0
-	VMOVUPS      Z0, 384(DX)
-	VMAXPS       Z7, Z13, Z0
-	VMOVUPS      Z0, 448(DX)
-	VMAXPS       Z8, Z13, Z0
-	VMOVUPS      Z0, 512(DX)
-	VMAXPS       Z9, Z13, Z0
-	VMOVUPS      Z0, 576(DX)
-	VMAXPS       Z10, Z13, Z0
-	VMOVUPS      Z0, 640(DX)
-	VMAXPS       Z11, Z13, Z0
-	VMOVUPS      Z0, 704(DX)
-	VMAXPS       Z12, Z13, Z0
-	VMOVUPS      Z0, 768(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again133
+	VBROADCASTSS floor+216(FP), Z10
+	VMAXPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (R13)
+	VMAXPS       Z1, Z10, Z0
+	VMOVUPS      Z0, 64(R13)
+	VMAXPS       Z2, Z10, Z0
+	VMOVUPS      Z0, 128(R13)
+	VMAXPS       Z3, Z10, Z0
+	VMOVUPS      Z0, 192(R13)
+	VMAXPS       Z4, Z10, Z0
+	VMOVUPS      Z0, 256(R13)
+	VMAXPS       Z5, Z10, Z0
+	VMOVUPS      Z0, 320(R13)
+	VMAXPS       Z6, Z10, Z0
+	VMOVUPS      Z0, 384(R13)
+	VMAXPS       Z7, Z10, Z0
+	VMOVUPS      Z0, 448(R13)
+	VMAXPS       Z8, Z10, Z0
+	VMOVUPS      Z0, 512(R13)
+	VMAXPS       Z9, Z10, Z0
+	VMOVUPS      Z0, 576(R13)
+	JMP          end135
+
+otherwise134:
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
+	VMOVUPS Z8, 512(R13)
+	VMOVUPS Z9, 576(R13)
+
+end135:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again129
 	VZEROUPPER
 	RET
 
-// func sparse224AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, AVX512F, BMI
-TEXT ·sparse224AVX512(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+// func sparse176AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparse176AVX512(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Z0
+	VBROADCASTSS bits00000000<>+0(SB), Z1
+	VBROADCASTSS bits00000000<>+0(SB), Z2
+	VBROADCASTSS bits00000000<>+0(SB), Z3
+	VBROADCASTSS bits00000000<>+0(SB), Z4
+	VBROADCASTSS bits00000000<>+0(SB), Z5
+	VBROADCASTSS bits00000000<>+0(SB), Z6
+	VBROADCASTSS bits00000000<>+0(SB), Z7
+	VBROADCASTSS bits00000000<>+0(SB), Z8
+	VBROADCASTSS bits00000000<>+0(SB), Z9
+	VBROADCASTSS bits00000000<>+0(SB), Z10
+	MOVQ         rows_len+152(FP), R11
 
 again137:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	VMOVUPS 576(DX), Z9
-	VMOVUPS 640(DX), Z10
-	VMOVUPS 704(DX), Z11
-	VMOVUPS 768(DX), Z12
-	VMOVUPS 832(DX), Z13
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip138
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise138
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	VMOVUPS 640(R15), Z10
+	JMP     end139
 
-again139:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Z14
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Z14, Z0
-	VFMADD231PS  64(R8), Z14, Z1
-	VFMADD231PS  128(R8), Z14, Z2
-	VFMADD231PS  192(R8), Z14, Z3
-	VFMADD231PS  256(R8), Z14, Z4
-	VFMADD231PS  320(R8), Z14, Z5
-	VFMADD231PS  384(R8), Z14, Z6
-	VFMADD231PS  448(R8), Z14, Z7
-	VFMADD231PS  512(R8), Z14, Z8
-	VFMADD231PS  576(R8), Z14, Z9
-	VFMADD231PS  640(R8), Z14, Z10
-	VFMADD231PS  704(R8), Z14, Z11
-	VFMADD231PS  768(R8), Z14, Z12
-	VFMADD231PS  832(R8), Z14, Z13
-	BLSRQ        DI, DI
-	JNZ          again139
+otherwise138:
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	VMOVUPS 512(R13), Z8
+	VMOVUPS 576(R13), Z9
+	VMOVUPS 640(R13), Z10
 
-skip138:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
-	JZ           skip140
-	VBROADCASTSS bits00000000<>+0(SB), Z14
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z0, K1, Z0
-	VMOVUPS      64(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z1, K1, Z1
-	VMOVUPS      128(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z2, K1, Z2
-	VMOVUPS      192(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z3, K1, Z3
-	VMOVUPS      256(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z4, K1, Z4
-	VMOVUPS      320(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z5, K1, Z5
-	VMOVUPS      384(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z6, K1, Z6
-	VMOVUPS      448(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z7, K1, Z7
-	VMOVUPS      512(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z8, K1, Z8
-	VMOVUPS      576(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z9, K1, Z9
-	VMOVUPS      640(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z10, K1, Z10
-	VMOVUPS      704(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z11, K1, Z11
-	VMOVUPS      768(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z12, K1, Z12
-	VMOVUPS      832(DX), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z13, K1, Z13
-
-skip140:
-	VBROADCASTSS floor+200(FP), Z14
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMAXPS       Z0, Z14, Z0
-	VMOVUPS      Z0, (DX)
-	VMAXPS       Z1, Z14, Z0
-	VMOVUPS      Z0, 64(DX)
-	VMAXPS       Z2, Z14, Z0
-	VMOVUPS      Z0, 128(DX)
-	VMAXPS       Z3, Z14, Z0
-	VMOVUPS      Z0, 192(DX)
-	VMAXPS       Z4, Z14, Z0
-	VMOVUPS      Z0, 256(DX)
-	VMAXPS       Z5, Z14, Z0
-	VMOVUPS      Z0, 320(DX)
-	VMAXPS       Z6, Z14, Z0
-	VMOVUPS      Z0, 384(DX)
-	VMAXPS       Z7, Z14, Z0
-	VMOVUPS      Z0, 448(DX)
-	VMAXPS       Z8, Z14, Z0
-	VMOVUPS      Z0, 512(DX)
-	VMAXPS       Z9, Z14, Z0
-	VMOVUPS      Z0, 576(DX)
-	VMAXPS       Z10, Z14, Z0
-	VMOVUPS      Z0, 640(DX)
-	VMAXPS       Z11, Z14, Z0
-	VMOVUPS      Z0, 704(DX)
-	VMAXPS       Z12, Z14, Z0
-	VMOVUPS      Z0, 768(DX)
-	VMAXPS       Z13, Z14, Z0
-	VMOVUPS      Z0, 832(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again137
-	VZEROUPPER
-	RET
-
-// func sparse240AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, AVX512F, BMI
-TEXT ·sparse240AVX512(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+end139:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip140
 
 again141:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	VMOVUPS 576(DX), Z9
-	VMOVUPS 640(DX), Z10
-	VMOVUPS 704(DX), Z11
-	VMOVUPS 768(DX), Z12
-	VMOVUPS 832(DX), Z13
-	VMOVUPS 896(DX), Z14
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip142
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Z11
+	IMUL3Q       $0x000002c0, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Z11, Z0
+	VFMADD231PS  64(R15), Z11, Z1
+	VFMADD231PS  128(R15), Z11, Z2
+	VFMADD231PS  192(R15), Z11, Z3
+	VFMADD231PS  256(R15), Z11, Z4
+	VFMADD231PS  320(R15), Z11, Z5
+	VFMADD231PS  384(R15), Z11, Z6
+	VFMADD231PS  448(R15), Z11, Z7
+	VFMADD231PS  512(R15), Z11, Z8
+	VFMADD231PS  576(R15), Z11, Z9
+	VFMADD231PS  640(R15), Z11, Z10
+	BLSRQ        R14, R14
+	JNZ          again141
 
-again143:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Z15
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Z15, Z0
-	VFMADD231PS  64(R8), Z15, Z1
-	VFMADD231PS  128(R8), Z15, Z2
-	VFMADD231PS  192(R8), Z15, Z3
-	VFMADD231PS  256(R8), Z15, Z4
-	VFMADD231PS  320(R8), Z15, Z5
-	VFMADD231PS  384(R8), Z15, Z6
-	VFMADD231PS  448(R8), Z15, Z7
-	VFMADD231PS  512(R8), Z15, Z8
-	VFMADD231PS  576(R8), Z15, Z9
-	VFMADD231PS  640(R8), Z15, Z10
-	VFMADD231PS  704(R8), Z15, Z11
-	VFMADD231PS  768(R8), Z15, Z12
-	VFMADD231PS  832(R8), Z15, Z13
-	VFMADD231PS  896(R8), Z15, Z14
-	BLSRQ        DI, DI
-	JNZ          again143
-
-skip142:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
+skip140:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise142
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
 	JZ           skip144
-	VBROADCASTSS bits00000000<>+0(SB), Z15
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VBROADCASTSS bits00000000<>+0(SB), Z11
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z0, K1, Z0
-	VMOVUPS      64(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS      64(R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z1, K1, Z1
-	VMOVUPS      128(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS      128(R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z2, K1, Z2
-	VMOVUPS      192(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS      192(R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z3, K1, Z3
-	VMOVUPS      256(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS      256(R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z4, K1, Z4
-	VMOVUPS      320(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS      320(R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z5, K1, Z5
-	VMOVUPS      384(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS      384(R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z6, K1, Z6
-	VMOVUPS      448(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS      448(R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z7, K1, Z7
-	VMOVUPS      512(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS      512(R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z8, K1, Z8
-	VMOVUPS      576(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS      576(R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z9, K1, Z9
-	VMOVUPS      640(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS      640(R12), Z12
+	VCMPPS       $0x1e, Z11, Z12, K1
 	VMOVUPS.Z    Z10, K1, Z10
-	VMOVUPS      704(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z11, K1, Z11
-	VMOVUPS      768(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z12, K1, Z12
-	VMOVUPS      832(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z13, K1, Z13
-	VMOVUPS      896(DX), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z14, K1, Z14
 
 skip144:
-	VBROADCASTSS floor+200(FP), Z15
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMAXPS       Z0, Z15, Z0
-	VMOVUPS      Z0, (DX)
-	VMAXPS       Z1, Z15, Z0
-	VMOVUPS      Z0, 64(DX)
-	VMAXPS       Z2, Z15, Z0
-	VMOVUPS      Z0, 128(DX)
-	VMAXPS       Z3, Z15, Z0
-	VMOVUPS      Z0, 192(DX)
-	VMAXPS       Z4, Z15, Z0
-	VMOVUPS      Z0, 256(DX)
-	VMAXPS       Z5, Z15, Z0
-	VMOVUPS      Z0, 320(DX)
-	VMAXPS       Z6, Z15, Z0
-	VMOVUPS      Z0, 384(DX)
-	VMAXPS       Z7, Z15, Z0
-	VMOVUPS      Z0, 448(DX)
-	VMAXPS       Z8, Z15, Z0
-	VMOVUPS      Z0, 512(DX)
-	VMAXPS       Z9, Z15, Z0
-	VMOVUPS      Z0, 576(DX)
-	VMAXPS       Z10, Z15, Z0
-	VMOVUPS      Z0, 640(DX)
-	VMAXPS       Z11, Z15, Z0
-	VMOVUPS      Z0, 704(DX)
-	VMAXPS       Z12, Z15, Z0
-	VMOVUPS      Z0, 768(DX)
-	VMAXPS       Z13, Z15, Z0
-	VMOVUPS      Z0, 832(DX)
-	VMAXPS       Z14, Z15, Z0
-	VMOVUPS      Z0, 896(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again141
+	VBROADCASTSS floor+216(FP), Z11
+	VMAXPS       Z0, Z11, Z0
+	VMOVUPS      Z0, (R13)
+	VMAXPS       Z1, Z11, Z0
+	VMOVUPS      Z0, 64(R13)
+	VMAXPS       Z2, Z11, Z0
+	VMOVUPS      Z0, 128(R13)
+	VMAXPS       Z3, Z11, Z0
+	VMOVUPS      Z0, 192(R13)
+	VMAXPS       Z4, Z11, Z0
+	VMOVUPS      Z0, 256(R13)
+	VMAXPS       Z5, Z11, Z0
+	VMOVUPS      Z0, 320(R13)
+	VMAXPS       Z6, Z11, Z0
+	VMOVUPS      Z0, 384(R13)
+	VMAXPS       Z7, Z11, Z0
+	VMOVUPS      Z0, 448(R13)
+	VMAXPS       Z8, Z11, Z0
+	VMOVUPS      Z0, 512(R13)
+	VMAXPS       Z9, Z11, Z0
+	VMOVUPS      Z0, 576(R13)
+	VMAXPS       Z10, Z11, Z0
+	VMOVUPS      Z0, 640(R13)
+	JMP          end143
+
+otherwise142:
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
+	VMOVUPS Z8, 512(R13)
+	VMOVUPS Z9, 576(R13)
+	VMOVUPS Z10, 640(R13)
+
+end143:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again137
 	VZEROUPPER
 	RET
 
-// func sparse256AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, AVX512F, BMI
-TEXT ·sparse256AVX512(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+// func sparse192AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparse192AVX512(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Z0
+	VBROADCASTSS bits00000000<>+0(SB), Z1
+	VBROADCASTSS bits00000000<>+0(SB), Z2
+	VBROADCASTSS bits00000000<>+0(SB), Z3
+	VBROADCASTSS bits00000000<>+0(SB), Z4
+	VBROADCASTSS bits00000000<>+0(SB), Z5
+	VBROADCASTSS bits00000000<>+0(SB), Z6
+	VBROADCASTSS bits00000000<>+0(SB), Z7
+	VBROADCASTSS bits00000000<>+0(SB), Z8
+	VBROADCASTSS bits00000000<>+0(SB), Z9
+	VBROADCASTSS bits00000000<>+0(SB), Z10
+	VBROADCASTSS bits00000000<>+0(SB), Z11
+	MOVQ         rows_len+152(FP), R11
 
 again145:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	VMOVUPS 256(DX), Z4
-	VMOVUPS 320(DX), Z5
-	VMOVUPS 384(DX), Z6
-	VMOVUPS 448(DX), Z7
-	VMOVUPS 512(DX), Z8
-	VMOVUPS 576(DX), Z9
-	VMOVUPS 640(DX), Z10
-	VMOVUPS 704(DX), Z11
-	VMOVUPS 768(DX), Z12
-	VMOVUPS 832(DX), Z13
-	VMOVUPS 896(DX), Z14
-	VMOVUPS 960(DX), Z15
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip146
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise146
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	VMOVUPS 640(R15), Z10
+	VMOVUPS 704(R15), Z11
+	JMP     end147
 
-again147:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Z16
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Z16, Z0
-	VFMADD231PS  64(R8), Z16, Z1
-	VFMADD231PS  128(R8), Z16, Z2
-	VFMADD231PS  192(R8), Z16, Z3
-	VFMADD231PS  256(R8), Z16, Z4
-	VFMADD231PS  320(R8), Z16, Z5
-	VFMADD231PS  384(R8), Z16, Z6
-	VFMADD231PS  448(R8), Z16, Z7
-	VFMADD231PS  512(R8), Z16, Z8
-	VFMADD231PS  576(R8), Z16, Z9
-	VFMADD231PS  640(R8), Z16, Z10
-	VFMADD231PS  704(R8), Z16, Z11
-	VFMADD231PS  768(R8), Z16, Z12
-	VFMADD231PS  832(R8), Z16, Z13
-	VFMADD231PS  896(R8), Z16, Z14
-	VFMADD231PS  960(R8), Z16, Z15
-	BLSRQ        DI, DI
-	JNZ          again147
+otherwise146:
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	VMOVUPS 512(R13), Z8
+	VMOVUPS 576(R13), Z9
+	VMOVUPS 640(R13), Z10
+	VMOVUPS 704(R13), Z11
 
-skip146:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
-	JZ           skip148
+end147:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip148
+
+again149:
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Z12
+	IMUL3Q       $0x00000300, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Z12, Z0
+	VFMADD231PS  64(R15), Z12, Z1
+	VFMADD231PS  128(R15), Z12, Z2
+	VFMADD231PS  192(R15), Z12, Z3
+	VFMADD231PS  256(R15), Z12, Z4
+	VFMADD231PS  320(R15), Z12, Z5
+	VFMADD231PS  384(R15), Z12, Z6
+	VFMADD231PS  448(R15), Z12, Z7
+	VFMADD231PS  512(R15), Z12, Z8
+	VFMADD231PS  576(R15), Z12, Z9
+	VFMADD231PS  640(R15), Z12, Z10
+	VFMADD231PS  704(R15), Z12, Z11
+	BLSRQ        R14, R14
+	JNZ          again149
+
+skip148:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise150
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
+	JZ           skip152
+	VBROADCASTSS bits00000000<>+0(SB), Z12
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z9, K1, Z9
+	VMOVUPS      640(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z10, K1, Z10
+	VMOVUPS      704(R12), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VMOVUPS.Z    Z11, K1, Z11
+
+skip152:
+	VBROADCASTSS floor+216(FP), Z12
+	VMAXPS       Z0, Z12, Z0
+	VMOVUPS      Z0, (R13)
+	VMAXPS       Z1, Z12, Z0
+	VMOVUPS      Z0, 64(R13)
+	VMAXPS       Z2, Z12, Z0
+	VMOVUPS      Z0, 128(R13)
+	VMAXPS       Z3, Z12, Z0
+	VMOVUPS      Z0, 192(R13)
+	VMAXPS       Z4, Z12, Z0
+	VMOVUPS      Z0, 256(R13)
+	VMAXPS       Z5, Z12, Z0
+	VMOVUPS      Z0, 320(R13)
+	VMAXPS       Z6, Z12, Z0
+	VMOVUPS      Z0, 384(R13)
+	VMAXPS       Z7, Z12, Z0
+	VMOVUPS      Z0, 448(R13)
+	VMAXPS       Z8, Z12, Z0
+	VMOVUPS      Z0, 512(R13)
+	VMAXPS       Z9, Z12, Z0
+	VMOVUPS      Z0, 576(R13)
+	VMAXPS       Z10, Z12, Z0
+	VMOVUPS      Z0, 640(R13)
+	VMAXPS       Z11, Z12, Z0
+	VMOVUPS      Z0, 704(R13)
+	JMP          end151
+
+otherwise150:
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
+	VMOVUPS Z8, 512(R13)
+	VMOVUPS Z9, 576(R13)
+	VMOVUPS Z10, 640(R13)
+	VMOVUPS Z11, 704(R13)
+
+end151:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again145
+	VZEROUPPER
+	RET
+
+// func sparse208AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparse208AVX512(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Z0
+	VBROADCASTSS bits00000000<>+0(SB), Z1
+	VBROADCASTSS bits00000000<>+0(SB), Z2
+	VBROADCASTSS bits00000000<>+0(SB), Z3
+	VBROADCASTSS bits00000000<>+0(SB), Z4
+	VBROADCASTSS bits00000000<>+0(SB), Z5
+	VBROADCASTSS bits00000000<>+0(SB), Z6
+	VBROADCASTSS bits00000000<>+0(SB), Z7
+	VBROADCASTSS bits00000000<>+0(SB), Z8
+	VBROADCASTSS bits00000000<>+0(SB), Z9
+	VBROADCASTSS bits00000000<>+0(SB), Z10
+	VBROADCASTSS bits00000000<>+0(SB), Z11
+	VBROADCASTSS bits00000000<>+0(SB), Z12
+	MOVQ         rows_len+152(FP), R11
+
+again153:
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise154
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	VMOVUPS 640(R15), Z10
+	VMOVUPS 704(R15), Z11
+	VMOVUPS 768(R15), Z12
+	JMP     end155
+
+otherwise154:
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	VMOVUPS 512(R13), Z8
+	VMOVUPS 576(R13), Z9
+	VMOVUPS 640(R13), Z10
+	VMOVUPS 704(R13), Z11
+	VMOVUPS 768(R13), Z12
+
+end155:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip156
+
+again157:
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Z13
+	IMUL3Q       $0x00000340, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Z13, Z0
+	VFMADD231PS  64(R15), Z13, Z1
+	VFMADD231PS  128(R15), Z13, Z2
+	VFMADD231PS  192(R15), Z13, Z3
+	VFMADD231PS  256(R15), Z13, Z4
+	VFMADD231PS  320(R15), Z13, Z5
+	VFMADD231PS  384(R15), Z13, Z6
+	VFMADD231PS  448(R15), Z13, Z7
+	VFMADD231PS  512(R15), Z13, Z8
+	VFMADD231PS  576(R15), Z13, Z9
+	VFMADD231PS  640(R15), Z13, Z10
+	VFMADD231PS  704(R15), Z13, Z11
+	VFMADD231PS  768(R15), Z13, Z12
+	BLSRQ        R14, R14
+	JNZ          again157
+
+skip156:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise158
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
+	JZ           skip160
+	VBROADCASTSS bits00000000<>+0(SB), Z13
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z9, K1, Z9
+	VMOVUPS      640(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z10, K1, Z10
+	VMOVUPS      704(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z11, K1, Z11
+	VMOVUPS      768(R12), Z14
+	VCMPPS       $0x1e, Z13, Z14, K1
+	VMOVUPS.Z    Z12, K1, Z12
+
+skip160:
+	VBROADCASTSS floor+216(FP), Z13
+	VMAXPS       Z0, Z13, Z0
+	VMOVUPS      Z0, (R13)
+	VMAXPS       Z1, Z13, Z0
+	VMOVUPS      Z0, 64(R13)
+	VMAXPS       Z2, Z13, Z0
+	VMOVUPS      Z0, 128(R13)
+	VMAXPS       Z3, Z13, Z0
+	VMOVUPS      Z0, 192(R13)
+	VMAXPS       Z4, Z13, Z0
+	VMOVUPS      Z0, 256(R13)
+	VMAXPS       Z5, Z13, Z0
+	VMOVUPS      Z0, 320(R13)
+	VMAXPS       Z6, Z13, Z0
+	VMOVUPS      Z0, 384(R13)
+	VMAXPS       Z7, Z13, Z0
+	VMOVUPS      Z0, 448(R13)
+	VMAXPS       Z8, Z13, Z0
+	VMOVUPS      Z0, 512(R13)
+	VMAXPS       Z9, Z13, Z0
+	VMOVUPS      Z0, 576(R13)
+	VMAXPS       Z10, Z13, Z0
+	VMOVUPS      Z0, 640(R13)
+	VMAXPS       Z11, Z13, Z0
+	VMOVUPS      Z0, 704(R13)
+	VMAXPS       Z12, Z13, Z0
+	VMOVUPS      Z0, 768(R13)
+	JMP          end159
+
+otherwise158:
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
+	VMOVUPS Z8, 512(R13)
+	VMOVUPS Z9, 576(R13)
+	VMOVUPS Z10, 640(R13)
+	VMOVUPS Z11, 704(R13)
+	VMOVUPS Z12, 768(R13)
+
+end159:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again153
+	VZEROUPPER
+	RET
+
+// func sparse224AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparse224AVX512(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Z0
+	VBROADCASTSS bits00000000<>+0(SB), Z1
+	VBROADCASTSS bits00000000<>+0(SB), Z2
+	VBROADCASTSS bits00000000<>+0(SB), Z3
+	VBROADCASTSS bits00000000<>+0(SB), Z4
+	VBROADCASTSS bits00000000<>+0(SB), Z5
+	VBROADCASTSS bits00000000<>+0(SB), Z6
+	VBROADCASTSS bits00000000<>+0(SB), Z7
+	VBROADCASTSS bits00000000<>+0(SB), Z8
+	VBROADCASTSS bits00000000<>+0(SB), Z9
+	VBROADCASTSS bits00000000<>+0(SB), Z10
+	VBROADCASTSS bits00000000<>+0(SB), Z11
+	VBROADCASTSS bits00000000<>+0(SB), Z12
+	VBROADCASTSS bits00000000<>+0(SB), Z13
+	MOVQ         rows_len+152(FP), R11
+
+again161:
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise162
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	VMOVUPS 640(R15), Z10
+	VMOVUPS 704(R15), Z11
+	VMOVUPS 768(R15), Z12
+	VMOVUPS 832(R15), Z13
+	JMP     end163
+
+otherwise162:
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	VMOVUPS 512(R13), Z8
+	VMOVUPS 576(R13), Z9
+	VMOVUPS 640(R13), Z10
+	VMOVUPS 704(R13), Z11
+	VMOVUPS 768(R13), Z12
+	VMOVUPS 832(R13), Z13
+
+end163:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip164
+
+again165:
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Z14
+	IMUL3Q       $0x00000380, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Z14, Z0
+	VFMADD231PS  64(R15), Z14, Z1
+	VFMADD231PS  128(R15), Z14, Z2
+	VFMADD231PS  192(R15), Z14, Z3
+	VFMADD231PS  256(R15), Z14, Z4
+	VFMADD231PS  320(R15), Z14, Z5
+	VFMADD231PS  384(R15), Z14, Z6
+	VFMADD231PS  448(R15), Z14, Z7
+	VFMADD231PS  512(R15), Z14, Z8
+	VFMADD231PS  576(R15), Z14, Z9
+	VFMADD231PS  640(R15), Z14, Z10
+	VFMADD231PS  704(R15), Z14, Z11
+	VFMADD231PS  768(R15), Z14, Z12
+	VFMADD231PS  832(R15), Z14, Z13
+	BLSRQ        R14, R14
+	JNZ          again165
+
+skip164:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise166
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
+	JZ           skip168
+	VBROADCASTSS bits00000000<>+0(SB), Z14
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z9, K1, Z9
+	VMOVUPS      640(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z10, K1, Z10
+	VMOVUPS      704(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z11, K1, Z11
+	VMOVUPS      768(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z12, K1, Z12
+	VMOVUPS      832(R12), Z15
+	VCMPPS       $0x1e, Z14, Z15, K1
+	VMOVUPS.Z    Z13, K1, Z13
+
+skip168:
+	VBROADCASTSS floor+216(FP), Z14
+	VMAXPS       Z0, Z14, Z0
+	VMOVUPS      Z0, (R13)
+	VMAXPS       Z1, Z14, Z0
+	VMOVUPS      Z0, 64(R13)
+	VMAXPS       Z2, Z14, Z0
+	VMOVUPS      Z0, 128(R13)
+	VMAXPS       Z3, Z14, Z0
+	VMOVUPS      Z0, 192(R13)
+	VMAXPS       Z4, Z14, Z0
+	VMOVUPS      Z0, 256(R13)
+	VMAXPS       Z5, Z14, Z0
+	VMOVUPS      Z0, 320(R13)
+	VMAXPS       Z6, Z14, Z0
+	VMOVUPS      Z0, 384(R13)
+	VMAXPS       Z7, Z14, Z0
+	VMOVUPS      Z0, 448(R13)
+	VMAXPS       Z8, Z14, Z0
+	VMOVUPS      Z0, 512(R13)
+	VMAXPS       Z9, Z14, Z0
+	VMOVUPS      Z0, 576(R13)
+	VMAXPS       Z10, Z14, Z0
+	VMOVUPS      Z0, 640(R13)
+	VMAXPS       Z11, Z14, Z0
+	VMOVUPS      Z0, 704(R13)
+	VMAXPS       Z12, Z14, Z0
+	VMOVUPS      Z0, 768(R13)
+	VMAXPS       Z13, Z14, Z0
+	VMOVUPS      Z0, 832(R13)
+	JMP          end167
+
+otherwise166:
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
+	VMOVUPS Z8, 512(R13)
+	VMOVUPS Z9, 576(R13)
+	VMOVUPS Z10, 640(R13)
+	VMOVUPS Z11, 704(R13)
+	VMOVUPS Z12, 768(R13)
+	VMOVUPS Z13, 832(R13)
+
+end167:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again161
+	VZEROUPPER
+	RET
+
+// func sparse240AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparse240AVX512(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Z0
+	VBROADCASTSS bits00000000<>+0(SB), Z1
+	VBROADCASTSS bits00000000<>+0(SB), Z2
+	VBROADCASTSS bits00000000<>+0(SB), Z3
+	VBROADCASTSS bits00000000<>+0(SB), Z4
+	VBROADCASTSS bits00000000<>+0(SB), Z5
+	VBROADCASTSS bits00000000<>+0(SB), Z6
+	VBROADCASTSS bits00000000<>+0(SB), Z7
+	VBROADCASTSS bits00000000<>+0(SB), Z8
+	VBROADCASTSS bits00000000<>+0(SB), Z9
+	VBROADCASTSS bits00000000<>+0(SB), Z10
+	VBROADCASTSS bits00000000<>+0(SB), Z11
+	VBROADCASTSS bits00000000<>+0(SB), Z12
+	VBROADCASTSS bits00000000<>+0(SB), Z13
+	VBROADCASTSS bits00000000<>+0(SB), Z14
+	MOVQ         rows_len+152(FP), R11
+
+again169:
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise170
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	VMOVUPS 640(R15), Z10
+	VMOVUPS 704(R15), Z11
+	VMOVUPS 768(R15), Z12
+	VMOVUPS 832(R15), Z13
+	VMOVUPS 896(R15), Z14
+	JMP     end171
+
+otherwise170:
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	VMOVUPS 512(R13), Z8
+	VMOVUPS 576(R13), Z9
+	VMOVUPS 640(R13), Z10
+	VMOVUPS 704(R13), Z11
+	VMOVUPS 768(R13), Z12
+	VMOVUPS 832(R13), Z13
+	VMOVUPS 896(R13), Z14
+
+end171:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip172
+
+again173:
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Z15
+	IMUL3Q       $0x000003c0, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Z15, Z0
+	VFMADD231PS  64(R15), Z15, Z1
+	VFMADD231PS  128(R15), Z15, Z2
+	VFMADD231PS  192(R15), Z15, Z3
+	VFMADD231PS  256(R15), Z15, Z4
+	VFMADD231PS  320(R15), Z15, Z5
+	VFMADD231PS  384(R15), Z15, Z6
+	VFMADD231PS  448(R15), Z15, Z7
+	VFMADD231PS  512(R15), Z15, Z8
+	VFMADD231PS  576(R15), Z15, Z9
+	VFMADD231PS  640(R15), Z15, Z10
+	VFMADD231PS  704(R15), Z15, Z11
+	VFMADD231PS  768(R15), Z15, Z12
+	VFMADD231PS  832(R15), Z15, Z13
+	VFMADD231PS  896(R15), Z15, Z14
+	BLSRQ        R14, R14
+	JNZ          again173
+
+skip172:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise174
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
+	JZ           skip176
+	VBROADCASTSS bits00000000<>+0(SB), Z15
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      64(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      128(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      192(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      256(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      320(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      384(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      448(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      512(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z8, K1, Z8
+	VMOVUPS      576(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z9, K1, Z9
+	VMOVUPS      640(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z10, K1, Z10
+	VMOVUPS      704(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z11, K1, Z11
+	VMOVUPS      768(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z12, K1, Z12
+	VMOVUPS      832(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z13, K1, Z13
+	VMOVUPS      896(R12), Z16
+	VCMPPS       $0x1e, Z15, Z16, K1
+	VMOVUPS.Z    Z14, K1, Z14
+
+skip176:
+	VBROADCASTSS floor+216(FP), Z15
+	VMAXPS       Z0, Z15, Z0
+	VMOVUPS      Z0, (R13)
+	VMAXPS       Z1, Z15, Z0
+	VMOVUPS      Z0, 64(R13)
+	VMAXPS       Z2, Z15, Z0
+	VMOVUPS      Z0, 128(R13)
+	VMAXPS       Z3, Z15, Z0
+	VMOVUPS      Z0, 192(R13)
+	VMAXPS       Z4, Z15, Z0
+	VMOVUPS      Z0, 256(R13)
+	VMAXPS       Z5, Z15, Z0
+	VMOVUPS      Z0, 320(R13)
+	VMAXPS       Z6, Z15, Z0
+	VMOVUPS      Z0, 384(R13)
+	VMAXPS       Z7, Z15, Z0
+	VMOVUPS      Z0, 448(R13)
+	VMAXPS       Z8, Z15, Z0
+	VMOVUPS      Z0, 512(R13)
+	VMAXPS       Z9, Z15, Z0
+	VMOVUPS      Z0, 576(R13)
+	VMAXPS       Z10, Z15, Z0
+	VMOVUPS      Z0, 640(R13)
+	VMAXPS       Z11, Z15, Z0
+	VMOVUPS      Z0, 704(R13)
+	VMAXPS       Z12, Z15, Z0
+	VMOVUPS      Z0, 768(R13)
+	VMAXPS       Z13, Z15, Z0
+	VMOVUPS      Z0, 832(R13)
+	VMAXPS       Z14, Z15, Z0
+	VMOVUPS      Z0, 896(R13)
+	JMP          end175
+
+otherwise174:
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
+	VMOVUPS Z8, 512(R13)
+	VMOVUPS Z9, 576(R13)
+	VMOVUPS Z10, 640(R13)
+	VMOVUPS Z11, 704(R13)
+	VMOVUPS Z12, 768(R13)
+	VMOVUPS Z13, 832(R13)
+	VMOVUPS Z14, 896(R13)
+
+end175:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again169
+	VZEROUPPER
+	RET
+
+// func sparse256AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparse256AVX512(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Z0
+	VBROADCASTSS bits00000000<>+0(SB), Z1
+	VBROADCASTSS bits00000000<>+0(SB), Z2
+	VBROADCASTSS bits00000000<>+0(SB), Z3
+	VBROADCASTSS bits00000000<>+0(SB), Z4
+	VBROADCASTSS bits00000000<>+0(SB), Z5
+	VBROADCASTSS bits00000000<>+0(SB), Z6
+	VBROADCASTSS bits00000000<>+0(SB), Z7
+	VBROADCASTSS bits00000000<>+0(SB), Z8
+	VBROADCASTSS bits00000000<>+0(SB), Z9
+	VBROADCASTSS bits00000000<>+0(SB), Z10
+	VBROADCASTSS bits00000000<>+0(SB), Z11
+	VBROADCASTSS bits00000000<>+0(SB), Z12
+	VBROADCASTSS bits00000000<>+0(SB), Z13
+	VBROADCASTSS bits00000000<>+0(SB), Z14
+	VBROADCASTSS bits00000000<>+0(SB), Z15
+	MOVQ         rows_len+152(FP), R11
+
+again177:
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise178
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	VMOVUPS 640(R15), Z10
+	VMOVUPS 704(R15), Z11
+	VMOVUPS 768(R15), Z12
+	VMOVUPS 832(R15), Z13
+	VMOVUPS 896(R15), Z14
+	VMOVUPS 960(R15), Z15
+	JMP     end179
+
+otherwise178:
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	VMOVUPS 512(R13), Z8
+	VMOVUPS 576(R13), Z9
+	VMOVUPS 640(R13), Z10
+	VMOVUPS 704(R13), Z11
+	VMOVUPS 768(R13), Z12
+	VMOVUPS 832(R13), Z13
+	VMOVUPS 896(R13), Z14
+	VMOVUPS 960(R13), Z15
+
+end179:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip180
+
+again181:
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Z16
+	IMUL3Q       $0x00000400, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Z16, Z0
+	VFMADD231PS  64(R15), Z16, Z1
+	VFMADD231PS  128(R15), Z16, Z2
+	VFMADD231PS  192(R15), Z16, Z3
+	VFMADD231PS  256(R15), Z16, Z4
+	VFMADD231PS  320(R15), Z16, Z5
+	VFMADD231PS  384(R15), Z16, Z6
+	VFMADD231PS  448(R15), Z16, Z7
+	VFMADD231PS  512(R15), Z16, Z8
+	VFMADD231PS  576(R15), Z16, Z9
+	VFMADD231PS  640(R15), Z16, Z10
+	VFMADD231PS  704(R15), Z16, Z11
+	VFMADD231PS  768(R15), Z16, Z12
+	VFMADD231PS  832(R15), Z16, Z13
+	VFMADD231PS  896(R15), Z16, Z14
+	VFMADD231PS  960(R15), Z16, Z15
+	BLSRQ        R14, R14
+	JNZ          again181
+
+skip180:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise182
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
+	JZ           skip184
 	VBROADCASTSS bits00000000<>+0(SB), Z16
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Z17
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z0, K1, Z0
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      64(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z1, K1, Z1
-	VMOVUPS      128(DX), Z17
+	VMOVUPS      128(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z2, K1, Z2
-	VMOVUPS      192(DX), Z17
+	VMOVUPS      192(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z3, K1, Z3
-	VMOVUPS      256(DX), Z17
+	VMOVUPS      256(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z4, K1, Z4
-	VMOVUPS      320(DX), Z17
+	VMOVUPS      320(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z5, K1, Z5
-	VMOVUPS      384(DX), Z17
+	VMOVUPS      384(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z6, K1, Z6
-	VMOVUPS      448(DX), Z17
+	VMOVUPS      448(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z7, K1, Z7
-	VMOVUPS      512(DX), Z17
+	VMOVUPS      512(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z8, K1, Z8
-	VMOVUPS      576(DX), Z17
+	VMOVUPS      576(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z9, K1, Z9
-	VMOVUPS      640(DX), Z17
+	VMOVUPS      640(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z10, K1, Z10
-	VMOVUPS      704(DX), Z17
+	VMOVUPS      704(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z11, K1, Z11
-	VMOVUPS      768(DX), Z17
+	VMOVUPS      768(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z12, K1, Z12
-	VMOVUPS      832(DX), Z17
+	VMOVUPS      832(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z13, K1, Z13
-	VMOVUPS      896(DX), Z17
+	VMOVUPS      896(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z14, K1, Z14
-	VMOVUPS      960(DX), Z17
+	VMOVUPS      960(R12), Z17
 	VCMPPS       $0x1e, Z16, Z17, K1
 	VMOVUPS.Z    Z15, K1, Z15
 
-skip148:
-	VBROADCASTSS floor+200(FP), Z16
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
+skip184:
+	VBROADCASTSS floor+216(FP), Z16
 	VMAXPS       Z0, Z16, Z0
-	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z0, (R13)
 	VMAXPS       Z1, Z16, Z0
-	VMOVUPS      Z0, 64(DX)
+	VMOVUPS      Z0, 64(R13)
 	VMAXPS       Z2, Z16, Z0
-	VMOVUPS      Z0, 128(DX)
+	VMOVUPS      Z0, 128(R13)
 	VMAXPS       Z3, Z16, Z0
-	VMOVUPS      Z0, 192(DX)
+	VMOVUPS      Z0, 192(R13)
 	VMAXPS       Z4, Z16, Z0
-	VMOVUPS      Z0, 256(DX)
+	VMOVUPS      Z0, 256(R13)
 	VMAXPS       Z5, Z16, Z0
-	VMOVUPS      Z0, 320(DX)
+	VMOVUPS      Z0, 320(R13)
 	VMAXPS       Z6, Z16, Z0
-	VMOVUPS      Z0, 384(DX)
+	VMOVUPS      Z0, 384(R13)
 	VMAXPS       Z7, Z16, Z0
-	VMOVUPS      Z0, 448(DX)
+	VMOVUPS      Z0, 448(R13)
 	VMAXPS       Z8, Z16, Z0
-	VMOVUPS      Z0, 512(DX)
+	VMOVUPS      Z0, 512(R13)
 	VMAXPS       Z9, Z16, Z0
-	VMOVUPS      Z0, 576(DX)
+	VMOVUPS      Z0, 576(R13)
 	VMAXPS       Z10, Z16, Z0
-	VMOVUPS      Z0, 640(DX)
+	VMOVUPS      Z0, 640(R13)
 	VMAXPS       Z11, Z16, Z0
-	VMOVUPS      Z0, 704(DX)
+	VMOVUPS      Z0, 704(R13)
 	VMAXPS       Z12, Z16, Z0
-	VMOVUPS      Z0, 768(DX)
+	VMOVUPS      Z0, 768(R13)
 	VMAXPS       Z13, Z16, Z0
-	VMOVUPS      Z0, 832(DX)
+	VMOVUPS      Z0, 832(R13)
 	VMAXPS       Z14, Z16, Z0
-	VMOVUPS      Z0, 896(DX)
+	VMOVUPS      Z0, 896(R13)
 	VMAXPS       Z15, Z16, Z0
-	VMOVUPS      Z0, 960(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again145
+	VMOVUPS      Z0, 960(R13)
+	JMP          end183
+
+otherwise182:
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
+	VMOVUPS Z8, 512(R13)
+	VMOVUPS Z9, 576(R13)
+	VMOVUPS Z10, 640(R13)
+	VMOVUPS Z11, 704(R13)
+	VMOVUPS Z12, 768(R13)
+	VMOVUPS Z13, 832(R13)
+	VMOVUPS Z14, 896(R13)
+	VMOVUPS Z15, 960(R13)
+
+end183:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again177
 	VZEROUPPER
 	RET
 
@@ -5295,7 +5772,7 @@ TEXT ·tile6x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again149:
+again185:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -5361,7 +5838,7 @@ again149:
 	XORQ    R12, R12
 	MOVQ    depth+184(FP), R13
 
-again150:
+again186:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	VBROADCASTSS (DX)(R12*4), Y14
@@ -5385,10 +5862,10 @@ again150:
 	LEAQ         (R10)(R11*4), R10
 	ADDQ         aStep+160(FP), R12
 	SUBQ         $+1, R13
-	JGT          again150
+	JGT          again186
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip151
+	JZ           skip187
 	VBROADCASTSS bits00000000<>+0(SB), Y12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5451,7 +5928,7 @@ again150:
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y11, Y11
 
-skip151:
+skip187:
 	VBROADCASTSS floor+200(FP), Y12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5503,7 +5980,7 @@ skip151:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         24(AX), AX
 	SUBQ         $+6, CX
-	JGT          again149
+	JGT          again185
 	VZEROUPPER
 	RET
 
@@ -5513,7 +5990,7 @@ TEXT ·tile4x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again152:
+again188:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -5559,7 +6036,7 @@ again152:
 	XORQ    R10, R10
 	MOVQ    depth+184(FP), R11
 
-again153:
+again189:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (DX)(R10*4), Y10
@@ -5577,10 +6054,10 @@ again153:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again153
+	JGT          again189
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip154
+	JZ           skip190
 	VBROADCASTSS bits00000000<>+0(SB), Y8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5623,7 +6100,7 @@ again153:
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y7, Y7
 
-skip154:
+skip190:
 	VBROADCASTSS floor+200(FP), Y8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5659,7 +6136,7 @@ skip154:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again152
+	JGT          again188
 	VZEROUPPER
 	RET
 
@@ -5669,7 +6146,7 @@ TEXT ·tile2x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again155:
+again191:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -5695,7 +6172,7 @@ again155:
 	XORQ    R8, R8
 	MOVQ    depth+184(FP), R9
 
-again156:
+again192:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      32(SI), Y5
 	VBROADCASTSS (DX)(R8*4), Y6
@@ -5707,10 +6184,10 @@ again156:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again156
+	JGT          again192
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip157
+	JZ           skip193
 	VBROADCASTSS bits00000000<>+0(SB), Y4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5733,7 +6210,7 @@ again156:
 	VCMPPS       $0x1e, Y4, Y5, Y5
 	VANDPS       Y5, Y3, Y3
 
-skip157:
+skip193:
 	VBROADCASTSS floor+200(FP), Y4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5753,7 +6230,7 @@ skip157:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again155
+	JGT          again191
 	VZEROUPPER
 	RET
 
@@ -5763,7 +6240,7 @@ TEXT ·tile1x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again158:
+again194:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -5779,7 +6256,7 @@ again158:
 	XORQ    DI, DI
 	MOVQ    depth+184(FP), R8
 
-again159:
+again195:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	VBROADCASTSS (DX)(DI*4), Y4
@@ -5788,10 +6265,10 @@ again159:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again159
+	JGT          again195
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip160
+	JZ           skip196
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5804,7 +6281,7 @@ again159:
 	VCMPPS       $0x1e, Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y1
 
-skip160:
+skip196:
 	VBROADCASTSS floor+200(FP), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5816,7 +6293,7 @@ skip160:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again158
+	JGT          again194
 	VZEROUPPER
 	RET
 
@@ -5834,7 +6311,7 @@ TEXT ·tile8x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again161:
+again197:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -5912,7 +6389,7 @@ again161:
 	XORQ       R14, R14
 	MOVQ       depth+184(FP), R15
 
-again162:
+again198:
 	VMASKMOVPS   (R12), Y1, Y9
 	VBROADCASTSS (DX)(R14*4), Y10
 	VFMADD231PS  Y9, Y10, Y0
@@ -5933,10 +6410,10 @@ again162:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again162
+	JGT          again198
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip163
+	JZ           skip199
 	VBROADCASTSS bits00000000<>+0(SB), Y9
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5995,7 +6472,7 @@ again162:
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y8, Y8
 
-skip163:
+skip199:
 	VBROADCASTSS floor+200(FP), Y9
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6047,7 +6524,7 @@ skip163:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again161
+	JGT          again197
 	VZEROUPPER
 	RET
 
@@ -6065,7 +6542,7 @@ TEXT ·tile4x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again164:
+again200:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -6107,7 +6584,7 @@ again164:
 	XORQ       R10, R10
 	MOVQ       depth+184(FP), R11
 
-again165:
+again201:
 	VMASKMOVPS   (R8), Y1, Y5
 	VBROADCASTSS (DX)(R10*4), Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -6120,10 +6597,10 @@ again165:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again165
+	JGT          again201
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip166
+	JZ           skip202
 	VBROADCASTSS bits00000000<>+0(SB), Y5
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6154,7 +6631,7 @@ again165:
 	VCMPPS       $0x1e, Y5, Y6, Y6
 	VANDPS       Y6, Y4, Y4
 
-skip166:
+skip202:
 	VBROADCASTSS floor+200(FP), Y5
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6182,7 +6659,7 @@ skip166:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again164
+	JGT          again200
 	VZEROUPPER
 	RET
 
@@ -6200,7 +6677,7 @@ TEXT ·tile2x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again167:
+again203:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -6224,7 +6701,7 @@ again167:
 	XORQ       R8, R8
 	MOVQ       depth+184(FP), R9
 
-again168:
+again204:
 	VMASKMOVPS   (SI), Y1, Y3
 	VBROADCASTSS (DX)(R8*4), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -6233,10 +6710,10 @@ again168:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again168
+	JGT          again204
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip169
+	JZ           skip205
 	VBROADCASTSS bits00000000<>+0(SB), Y3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6253,7 +6730,7 @@ again168:
 	VCMPPS       $0x1e, Y3, Y4, Y4
 	VANDPS       Y4, Y2, Y2
 
-skip169:
+skip205:
 	VBROADCASTSS floor+200(FP), Y3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6269,7 +6746,7 @@ skip169:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again167
+	JGT          again203
 	VZEROUPPER
 	RET
 
@@ -6287,7 +6764,7 @@ TEXT ·tile1x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again170:
+again206:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -6302,17 +6779,17 @@ again170:
 	XORQ       DI, DI
 	MOVQ       depth+184(FP), R8
 
-again171:
+again207:
 	VMASKMOVPS   (BX), Y1, Y2
 	VBROADCASTSS (DX)(DI*4), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again171
+	JGT          again207
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip172
+	JZ           skip208
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6322,7 +6799,7 @@ again171:
 	VCMPPS       $0x1e, Y2, Y3, Y3
 	VANDPS       Y3, Y0, Y0
 
-skip172:
+skip208:
 	VBROADCASTSS floor+200(FP), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6332,7 +6809,7 @@ skip172:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again170
+	JGT          again206
 	VZEROUPPER
 	RET
 
@@ -6356,28 +6833,28 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-76
 	VPCMPGTD     Y1, Y2, Y2
 	MOVQ         x_len+32(FP), R8
 
-again173:
+again209:
 	VBROADCASTSS bits00000000<>+0(SB), Y1
 	XORQ         R9, R9
 	TESTQ        SI, SI
-	JZ           skip175
+	JZ           skip211
 
-again174:
+again210:
 	VMOVUPS     (CX)(R9*4), Y3
 	VMOVUPS     (DX)(R9*4), Y4
 	VFMADD231PS Y3, Y4, Y1
 	ADDQ        $+8, R9
 	CMPQ        R9, SI
-	JLT         again174
+	JLT         again210
 
-skip175:
+skip211:
 	TESTQ       DI, DI
-	JZ          skip176
+	JZ          skip212
 	VMASKMOVPS  (CX)(R9*4), Y2, Y3
 	VMASKMOVPS  (DX)(R9*4), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
 
-skip176:
+skip212:
 	VPERM2F128 $0x01, Y1, Y1, Y3
 	VADDPS     Y3, Y1, Y1
 	VPERMILPS  $0x4e, Y1, Y3
@@ -6389,7 +6866,7 @@ skip176:
 	LEAQ       4(AX), AX
 	LEAQ       (CX)(BX*4), CX
 	SUBQ       BX, R8
-	JGT        again173
+	JGT        again209
 	VZEROUPPER
 	RET
 
@@ -6410,9 +6887,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip178
+	JZ           skip214
 
-again177:
+again213:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bitsc2ae0000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
@@ -6452,11 +6929,11 @@ again177:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again177
+	JLT          again213
 
-skip178:
+skip214:
 	TESTQ        DX, DX
-	JZ           skip179
+	JZ           skip215
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bitsc2ae0000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
@@ -6495,7 +6972,7 @@ skip178:
 	VMULPS       Y4, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip179:
+skip215:
 	VZEROUPPER
 	RET
 
@@ -6516,9 +6993,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip181
+	JZ           skip217
 
-again180:
+again216:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y2
 	VPSUBD       Y2, Y0, Y2
@@ -6551,11 +7028,11 @@ again180:
 	VMOVUPS      Y3, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again180
+	JLT          again216
 
-skip181:
+skip217:
 	TESTQ        DX, DX
-	JZ           skip182
+	JZ           skip218
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y2
 	VPSUBD       Y2, Y0, Y2
@@ -6587,7 +7064,7 @@ skip181:
 	VFMADD231PS  Y0, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (AX)(SI*4)
 
-skip182:
+skip218:
 	VZEROUPPER
 	RET
 
@@ -6608,9 +7085,9 @@ TEXT ·tanhAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip184
+	JZ           skip220
 
-again183:
+again219:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y2
@@ -6662,11 +7139,11 @@ again183:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again183
+	JLT          again219
 
-skip184:
+skip220:
 	TESTQ        DX, DX
-	JZ           skip185
+	JZ           skip221
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y2
@@ -6717,7 +7194,7 @@ skip184:
 	VORPS        Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip185:
+skip221:
 	VZEROUPPER
 	RET
 
@@ -6738,9 +7215,9 @@ TEXT ·logTanhSlopeAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip187
+	JZ           skip223
 
-again186:
+again222:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
 	VBROADCASTSS bits7fffffff<>+0(SB), Y3
@@ -6820,11 +7297,11 @@ again186:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again186
+	JLT          again222
 
-skip187:
+skip223:
 	TESTQ        DX, DX
-	JZ           skip188
+	JZ           skip224
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
 	VBROADCASTSS bits7fffffff<>+0(SB), Y3
@@ -6903,7 +7380,7 @@ skip187:
 	VADDPS       Y0, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip188:
+skip224:
 	VZEROUPPER
 	RET
 
@@ -6924,9 +7401,9 @@ TEXT ·eluAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip190
+	JZ           skip226
 
-again189:
+again225:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y2
@@ -6973,11 +7450,11 @@ again189:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again189
+	JLT          again225
 
-skip190:
+skip226:
 	TESTQ        DX, DX
-	JZ           skip191
+	JZ           skip227
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y2
@@ -7023,7 +7500,7 @@ skip190:
 	VADDPS       Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip191:
+skip227:
 	VZEROUPPER
 	RET
 
@@ -7045,26 +7522,26 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip193
+	JZ           skip229
 
-again192:
+again228:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VADDPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again192
+	JLT     again228
 
-skip193:
+skip229:
 	TESTQ      BX, BX
-	JZ         skip194
+	JZ         skip230
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip194:
+skip230:
 	VZEROUPPER
 	RET
 
@@ -7086,26 +7563,26 @@ TEXT ·subAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip196
+	JZ           skip232
 
-again195:
+again231:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VSUBPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again195
+	JLT     again231
 
-skip196:
+skip232:
 	TESTQ      BX, BX
-	JZ         skip197
+	JZ         skip233
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VSUBPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip197:
+skip233:
 	VZEROUPPER
 	RET
 
@@ -7127,26 +7604,26 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip199
+	JZ           skip235
 
-again198:
+again234:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again198
+	JLT     again234
 
-skip199:
+skip235:
 	TESTQ      BX, BX
-	JZ         skip200
+	JZ         skip236
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VMULPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip200:
+skip236:
 	VZEROUPPER
 	RET
 
@@ -7168,26 +7645,26 @@ TEXT ·divAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip202
+	JZ           skip238
 
-again201:
+again237:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VDIVPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again201
+	JLT     again237
 
-skip202:
+skip238:
 	TESTQ      BX, BX
-	JZ         skip203
+	JZ         skip239
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VDIVPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip203:
+skip239:
 	VZEROUPPER
 	RET
 
@@ -7209,9 +7686,9 @@ TEXT ·gateAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip205
+	JZ           skip241
 
-again204:
+again240:
 	VMOVUPS      (CX)(DI*4), Y0
 	VMOVUPS      (DX)(DI*4), Y2
 	VBROADCASTSS bits00000000<>+0(SB), Y3
@@ -7220,11 +7697,11 @@ again204:
 	VMOVUPS      Y0, (AX)(DI*4)
 	ADDQ         $+8, DI
 	CMPQ         DI, SI
-	JLT          again204
+	JLT          again240
 
-skip205:
+skip241:
 	TESTQ        BX, BX
-	JZ           skip206
+	JZ           skip242
 	VMASKMOVPS   (CX)(DI*4), Y1, Y0
 	VMASKMOVPS   (DX)(DI*4), Y1, Y2
 	VBROADCASTSS bits00000000<>+0(SB), Y3
@@ -7232,7 +7709,7 @@ skip205:
 	VANDPS       Y2, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(DI*4)
 
-skip206:
+skip242:
 	VZEROUPPER
 	RET
 
@@ -7255,26 +7732,26 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-56
 	VPCMPGTD     Y2, Y3, Y3
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip208
+	JZ           skip244
 
-again207:
+again243:
 	VMOVUPS     (CX)(SI*4), Y2
 	VMOVAPS     Y1, Y4
 	VFMADD231PS Y2, Y0, Y4
 	VMOVUPS     Y4, (AX)(SI*4)
 	ADDQ        $+8, SI
 	CMPQ        SI, BX
-	JLT         again207
+	JLT         again243
 
-skip208:
+skip244:
 	TESTQ       DX, DX
-	JZ          skip209
+	JZ          skip245
 	VMASKMOVPS  (CX)(SI*4), Y3, Y2
 	VMOVAPS     Y1, Y1
 	VFMADD231PS Y2, Y0, Y1
 	VMASKMOVPS  Y1, Y3, (AX)(SI*4)
 
-skip209:
+skip245:
 	VZEROUPPER
 	RET
 
@@ -7297,26 +7774,26 @@ TEXT ·clampAVX2(SB), NOSPLIT, $0-56
 	VPCMPGTD     Y2, Y3, Y3
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip211
+	JZ           skip247
 
-again210:
+again246:
 	VMOVUPS (CX)(SI*4), Y2
 	VMAXPS  Y2, Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(SI*4)
 	ADDQ    $+8, SI
 	CMPQ    SI, BX
-	JLT     again210
+	JLT     again246
 
-skip211:
+skip247:
 	TESTQ      DX, DX
-	JZ         skip212
+	JZ         skip248
 	VMASKMOVPS (CX)(SI*4), Y3, Y2
 	VMAXPS     Y2, Y0, Y0
 	VMINPS     Y0, Y1, Y0
 	VMASKMOVPS Y0, Y3, (AX)(SI*4)
 
-skip212:
+skip248:
 	VZEROUPPER
 	RET
 
@@ -7339,9 +7816,9 @@ TEXT ·blendAVX2(SB), NOSPLIT, $0-52
 	VPCMPGTD     Y1, Y2, Y2
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip214
+	JZ           skip250
 
-again213:
+again249:
 	VMOVUPS     (CX)(DI*4), Y1
 	VMOVUPS     (DX)(DI*4), Y3
 	VSUBPS      Y1, Y3, Y3
@@ -7350,11 +7827,11 @@ again213:
 	VMOVUPS     Y1, (AX)(DI*4)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
-	JLT         again213
+	JLT         again249
 
-skip214:
+skip250:
 	TESTQ       BX, BX
-	JZ          skip215
+	JZ          skip251
 	VMASKMOVPS  (CX)(DI*4), Y2, Y1
 	VMASKMOVPS  (DX)(DI*4), Y2, Y3
 	VSUBPS      Y1, Y3, Y3
@@ -7362,7 +7839,7 @@ skip214:
 	VFMADD231PS Y3, Y0, Y1
 	VMASKMOVPS  Y1, Y2, (AX)(DI*4)
 
-skip215:
+skip251:
 	VZEROUPPER
 	RET
 
@@ -7395,9 +7872,9 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-108
 	VPCMPGTD     Y10, Y11, Y11
 	XORQ         R8, R8
 	TESTQ        DI, DI
-	JZ           skip217
+	JZ           skip253
 
-again216:
+again252:
 	VMOVUPS     (BX)(R8*4), Y10
 	VMULPS      Y0, Y10, Y10
 	VMOVUPS     (CX)(R8*4), Y12
@@ -7424,11 +7901,11 @@ again216:
 	VMOVUPS     Y10, (AX)(R8*4)
 	ADDQ        $+8, R8
 	CMPQ        R8, DI
-	JLT         again216
+	JLT         again252
 
-skip217:
+skip253:
 	TESTQ       SI, SI
-	JZ          skip218
+	JZ          skip254
 	VMASKMOVPS  (BX)(R8*4), Y11, Y10
 	VMULPS      Y0, Y10, Y0
 	VMASKMOVPS  (CX)(R8*4), Y11, Y10
@@ -7454,7 +7931,7 @@ skip217:
 	VSUBPS      Y0, Y1, Y0
 	VMASKMOVPS  Y0, Y11, (AX)(R8*4)
 
-skip218:
+skip254:
 	VZEROUPPER
 	RET
 
@@ -7478,33 +7955,33 @@ TEXT ·normalizeAVX2(SB), NOSPLIT, $0-64
 	VPCMPGTD     Y2, Y3, Y3
 	MOVQ         x_len+32(FP), DI
 
-again219:
+again255:
 	VBROADCASTSS (CX), Y2
 	VBROADCASTSS bits00000000<>+0(SB), Y4
 	VBROADCASTSS bits00000000<>+0(SB), Y5
 	XORQ         R8, R8
 	TESTQ        BX, BX
-	JZ           skip221
+	JZ           skip257
 
-again220:
+again256:
 	VMOVUPS     (CX)(R8*4), Y6
 	VSUBPS      Y2, Y6, Y6
 	VFMADD231PS Y6, Y0, Y4
 	VFMADD231PS Y6, Y6, Y5
 	ADDQ        $+8, R8
 	CMPQ        R8, BX
-	JLT         again220
+	JLT         again256
 
-skip221:
+skip257:
 	TESTQ       SI, SI
-	JZ          skip222
+	JZ          skip258
 	VMASKMOVPS  (CX)(R8*4), Y3, Y6
 	VSUBPS      Y2, Y6, Y6
 	VANDPS      Y3, Y6, Y6
 	VFMADD231PS Y6, Y0, Y4
 	VFMADD231PS Y6, Y6, Y5
 
-skip222:
+skip258:
 	VPERM2F128   $0x01, Y4, Y4, Y6
 	VADDPS       Y6, Y4, Y4
 	VPERMILPS    $0x4e, Y4, Y6
@@ -7530,9 +8007,9 @@ skip222:
 	VDIVPS       Y5, Y4, Y4
 	XORQ         R8, R8
 	TESTQ        BX, BX
-	JZ           skip224
+	JZ           skip260
 
-again223:
+again259:
 	VMOVUPS (CX)(R8*4), Y5
 	VSUBPS  Y2, Y5, Y5
 	VMULPS  Y4, Y5, Y5
@@ -7540,22 +8017,22 @@ again223:
 	VMOVUPS Y5, (AX)(R8*4)
 	ADDQ    $+8, R8
 	CMPQ    R8, BX
-	JLT     again223
+	JLT     again259
 
-skip224:
+skip260:
 	TESTQ      SI, SI
-	JZ         skip225
+	JZ         skip261
 	VMASKMOVPS (CX)(R8*4), Y3, Y5
 	VSUBPS     Y2, Y5, Y2
 	VMULPS     Y4, Y2, Y2
 	VMAXPS     Y2, Y1, Y2
 	VMASKMOVPS Y2, Y3, (AX)(R8*4)
 
-skip225:
+skip261:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(DX*4), CX
 	SUBQ DX, DI
-	JGT  again219
+	JGT  again255
 	VZEROUPPER
 	RET
 
@@ -7579,7 +8056,7 @@ TEXT ·normalizeGradientAVX2(SB), NOSPLIT, $0-84
 	VPCMPGTD     Y1, Y2, Y2
 	MOVQ         x_len+32(FP), R8
 
-again226:
+again262:
 	VBROADCASTSS bits00000000<>+0(SB), Y1
 	VBROADCASTSS bits00000000<>+0(SB), Y3
 	VBROADCASTSS (CX), Y4
@@ -7587,9 +8064,9 @@ again226:
 	VBROADCASTSS bits00000000<>+0(SB), Y6
 	XORQ         R9, R9
 	TESTQ        SI, SI
-	JZ           skip228
+	JZ           skip264
 
-again227:
+again263:
 	VMOVUPS     (CX)(R9*4), Y7
 	VSUBPS      Y4, Y7, Y7
 	VFMADD231PS Y7, Y0, Y5
@@ -7599,11 +8076,11 @@ again227:
 	VFMADD231PS Y8, Y7, Y3
 	ADDQ        $+8, R9
 	CMPQ        R9, SI
-	JLT         again227
+	JLT         again263
 
-skip228:
+skip264:
 	TESTQ       DI, DI
-	JZ          skip229
+	JZ          skip265
 	VMASKMOVPS  (CX)(R9*4), Y2, Y7
 	VSUBPS      Y4, Y7, Y7
 	VANDPS      Y2, Y7, Y7
@@ -7613,7 +8090,7 @@ skip228:
 	VFMADD231PS Y8, Y0, Y1
 	VFMADD231PS Y8, Y7, Y3
 
-skip229:
+skip265:
 	VPERM2F128   $0x01, Y5, Y5, Y7
 	VADDPS       Y7, Y5, Y5
 	VPERMILPS    $0x4e, Y5, Y7
@@ -7656,9 +8133,9 @@ skip229:
 	VMULPS       Y5, Y3, Y3
 	XORQ         R9, R9
 	TESTQ        SI, SI
-	JZ           skip231
+	JZ           skip267
 
-again230:
+again266:
 	VMOVUPS     (CX)(R9*4), Y5
 	VSUBPS      Y4, Y5, Y5
 	VMOVAPS     Y1, Y7
@@ -7669,11 +8146,11 @@ again230:
 	VMOVUPS     Y5, (AX)(R9*4)
 	ADDQ        $+8, R9
 	CMPQ        R9, SI
-	JLT         again230
+	JLT         again266
 
-skip231:
+skip267:
 	TESTQ       DI, DI
-	JZ          skip232
+	JZ          skip268
 	VMASKMOVPS  (CX)(R9*4), Y2, Y5
 	VSUBPS      Y4, Y5, Y4
 	VMOVAPS     Y1, Y1
@@ -7683,12 +8160,12 @@ skip231:
 	VMULPS      Y6, Y1, Y1
 	VMASKMOVPS  Y1, Y2, (AX)(R9*4)
 
-skip232:
+skip268:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	LEAQ (DX)(BX*4), DX
 	SUBQ BX, R8
-	JGT  again226
+	JGT  again262
 	VZEROUPPER
 	RET
 
@@ -7711,13 +8188,13 @@ TEXT ·nonzeroAVX2(SB), NOSPLIT, $0-64
 	VPCMPGTD     Y1, Y2, Y2
 	MOVQ         masks_len+8(FP), DI
 
-again233:
+again269:
 	XORQ  R8, R8
 	XORQ  R9, R9
 	TESTQ SI, SI
-	JZ    skip235
+	JZ    skip271
 
-again234:
+again270:
 	VMOVUPS   (CX)(R9*4), Y1
 	VCMPPS    $0x04, Y0, Y1, Y1
 	VMOVMSKPS Y1, R10
@@ -7725,643 +8202,878 @@ again234:
 	ORQ       R10, R8
 	ADDQ      $+8, R9
 	CMPQ      R9, SI
-	JLT       again234
+	JLT       again270
 
-skip235:
+skip271:
 	TESTQ      BX, BX
-	JZ         skip236
+	JZ         skip272
 	VMASKMOVPS (CX)(R9*4), Y2, Y1
 	VCMPPS     $0x04, Y0, Y1, Y1
 	VMOVMSKPS  Y1, R10
 	SHLXQ      R9, R10, R10
 	ORQ        R10, R8
 
-skip236:
+skip272:
 	MOVQ R8, (AX)
 	LEAQ 8(AX), AX
 	LEAQ (CX)(DX*4), CX
 	SUBQ $+1, DI
-	JGT  again233
+	JGT  again269
 	VZEROUPPER
 	RET
 
-// func sparse64AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, BMI, FMA3
-TEXT ·sparse64AVX2(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+// func sparse64AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·sparse64AVX2(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Y0
+	VBROADCASTSS bits00000000<>+0(SB), Y1
+	VBROADCASTSS bits00000000<>+0(SB), Y2
+	VBROADCASTSS bits00000000<>+0(SB), Y3
+	VBROADCASTSS bits00000000<>+0(SB), Y4
+	VBROADCASTSS bits00000000<>+0(SB), Y5
+	VBROADCASTSS bits00000000<>+0(SB), Y6
+	VBROADCASTSS bits00000000<>+0(SB), Y7
+	MOVQ         rows_len+152(FP), R11
 
-again237:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	VMOVUPS 128(DX), Y4
-	VMOVUPS 160(DX), Y5
-	VMOVUPS 192(DX), Y6
-	VMOVUPS 224(DX), Y7
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip238
+again273:
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise274
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Y0
+	VMOVUPS 32(R15), Y1
+	VMOVUPS 64(R15), Y2
+	VMOVUPS 96(R15), Y3
+	VMOVUPS 128(R15), Y4
+	VMOVUPS 160(R15), Y5
+	VMOVUPS 192(R15), Y6
+	VMOVUPS 224(R15), Y7
+	JMP     end275
 
-again239:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Y8
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Y8, Y0
-	VFMADD231PS  32(R8), Y8, Y1
-	VFMADD231PS  64(R8), Y8, Y2
-	VFMADD231PS  96(R8), Y8, Y3
-	VFMADD231PS  128(R8), Y8, Y4
-	VFMADD231PS  160(R8), Y8, Y5
-	VFMADD231PS  192(R8), Y8, Y6
-	VFMADD231PS  224(R8), Y8, Y7
-	BLSRQ        DI, DI
-	JNZ          again239
+otherwise274:
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
 
-skip238:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
-	JZ           skip240
+end275:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip276
+
+again277:
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Y8
+	IMUL3Q       $0x00000100, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Y8, Y0
+	VFMADD231PS  32(R15), Y8, Y1
+	VFMADD231PS  64(R15), Y8, Y2
+	VFMADD231PS  96(R15), Y8, Y3
+	VFMADD231PS  128(R15), Y8, Y4
+	VFMADD231PS  160(R15), Y8, Y5
+	VFMADD231PS  192(R15), Y8, Y6
+	VFMADD231PS  224(R15), Y8, Y7
+	BLSRQ        R14, R14
+	JNZ          again277
+
+skip276:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise278
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
+	JZ           skip280
 	VBROADCASTSS bits00000000<>+0(SB), Y8
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Y9
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Y9
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y0, Y0
-	VMOVUPS      32(DX), Y9
+	VMOVUPS      32(R12), Y9
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y1, Y1
-	VMOVUPS      64(DX), Y9
+	VMOVUPS      64(R12), Y9
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y2, Y2
-	VMOVUPS      96(DX), Y9
+	VMOVUPS      96(R12), Y9
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y3, Y3
-	VMOVUPS      128(DX), Y9
+	VMOVUPS      128(R12), Y9
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y4, Y4
-	VMOVUPS      160(DX), Y9
+	VMOVUPS      160(R12), Y9
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y5, Y5
-	VMOVUPS      192(DX), Y9
+	VMOVUPS      192(R12), Y9
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y6, Y6
-	VMOVUPS      224(DX), Y9
+	VMOVUPS      224(R12), Y9
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y7, Y7
 
-skip240:
-	VBROADCASTSS floor+200(FP), Y8
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
+skip280:
+	VBROADCASTSS floor+216(FP), Y8
 	VMAXPS       Y0, Y8, Y0
-	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y0, (R13)
 	VMAXPS       Y1, Y8, Y0
-	VMOVUPS      Y0, 32(DX)
+	VMOVUPS      Y0, 32(R13)
 	VMAXPS       Y2, Y8, Y0
-	VMOVUPS      Y0, 64(DX)
+	VMOVUPS      Y0, 64(R13)
 	VMAXPS       Y3, Y8, Y0
-	VMOVUPS      Y0, 96(DX)
+	VMOVUPS      Y0, 96(R13)
 	VMAXPS       Y4, Y8, Y0
-	VMOVUPS      Y0, 128(DX)
+	VMOVUPS      Y0, 128(R13)
 	VMAXPS       Y5, Y8, Y0
-	VMOVUPS      Y0, 160(DX)
+	VMOVUPS      Y0, 160(R13)
 	VMAXPS       Y6, Y8, Y0
-	VMOVUPS      Y0, 192(DX)
+	VMOVUPS      Y0, 192(R13)
 	VMAXPS       Y7, Y8, Y0
-	VMOVUPS      Y0, 224(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again237
+	VMOVUPS      Y0, 224(R13)
+	JMP          end279
+
+otherwise278:
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+
+end279:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again273
 	VZEROUPPER
 	RET
 
-// func sparse72AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, BMI, FMA3
-TEXT ·sparse72AVX2(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+// func sparse72AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·sparse72AVX2(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Y0
+	VBROADCASTSS bits00000000<>+0(SB), Y1
+	VBROADCASTSS bits00000000<>+0(SB), Y2
+	VBROADCASTSS bits00000000<>+0(SB), Y3
+	VBROADCASTSS bits00000000<>+0(SB), Y4
+	VBROADCASTSS bits00000000<>+0(SB), Y5
+	VBROADCASTSS bits00000000<>+0(SB), Y6
+	VBROADCASTSS bits00000000<>+0(SB), Y7
+	VBROADCASTSS bits00000000<>+0(SB), Y8
+	MOVQ         rows_len+152(FP), R11
 
-again241:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	VMOVUPS 128(DX), Y4
-	VMOVUPS 160(DX), Y5
-	VMOVUPS 192(DX), Y6
-	VMOVUPS 224(DX), Y7
-	VMOVUPS 256(DX), Y8
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip242
+again281:
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise282
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Y0
+	VMOVUPS 32(R15), Y1
+	VMOVUPS 64(R15), Y2
+	VMOVUPS 96(R15), Y3
+	VMOVUPS 128(R15), Y4
+	VMOVUPS 160(R15), Y5
+	VMOVUPS 192(R15), Y6
+	VMOVUPS 224(R15), Y7
+	VMOVUPS 256(R15), Y8
+	JMP     end283
 
-again243:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Y9
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Y9, Y0
-	VFMADD231PS  32(R8), Y9, Y1
-	VFMADD231PS  64(R8), Y9, Y2
-	VFMADD231PS  96(R8), Y9, Y3
-	VFMADD231PS  128(R8), Y9, Y4
-	VFMADD231PS  160(R8), Y9, Y5
-	VFMADD231PS  192(R8), Y9, Y6
-	VFMADD231PS  224(R8), Y9, Y7
-	VFMADD231PS  256(R8), Y9, Y8
-	BLSRQ        DI, DI
-	JNZ          again243
+otherwise282:
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	VMOVUPS 256(R13), Y8
 
-skip242:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
-	JZ           skip244
+end283:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip284
+
+again285:
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Y9
+	IMUL3Q       $0x00000120, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Y9, Y0
+	VFMADD231PS  32(R15), Y9, Y1
+	VFMADD231PS  64(R15), Y9, Y2
+	VFMADD231PS  96(R15), Y9, Y3
+	VFMADD231PS  128(R15), Y9, Y4
+	VFMADD231PS  160(R15), Y9, Y5
+	VFMADD231PS  192(R15), Y9, Y6
+	VFMADD231PS  224(R15), Y9, Y7
+	VFMADD231PS  256(R15), Y9, Y8
+	BLSRQ        R14, R14
+	JNZ          again285
+
+skip284:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise286
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
+	JZ           skip288
 	VBROADCASTSS bits00000000<>+0(SB), Y9
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Y10
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Y10
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y0, Y0
-	VMOVUPS      32(DX), Y10
+	VMOVUPS      32(R12), Y10
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y1, Y1
-	VMOVUPS      64(DX), Y10
+	VMOVUPS      64(R12), Y10
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y2, Y2
-	VMOVUPS      96(DX), Y10
+	VMOVUPS      96(R12), Y10
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y3, Y3
-	VMOVUPS      128(DX), Y10
+	VMOVUPS      128(R12), Y10
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y4, Y4
-	VMOVUPS      160(DX), Y10
+	VMOVUPS      160(R12), Y10
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y5, Y5
-	VMOVUPS      192(DX), Y10
+	VMOVUPS      192(R12), Y10
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y6, Y6
-	VMOVUPS      224(DX), Y10
+	VMOVUPS      224(R12), Y10
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y7, Y7
-	VMOVUPS      256(DX), Y10
+	VMOVUPS      256(R12), Y10
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y8, Y8
 
-skip244:
-	VBROADCASTSS floor+200(FP), Y9
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
+skip288:
+	VBROADCASTSS floor+216(FP), Y9
 	VMAXPS       Y0, Y9, Y0
-	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y0, (R13)
 	VMAXPS       Y1, Y9, Y0
-	VMOVUPS      Y0, 32(DX)
+	VMOVUPS      Y0, 32(R13)
 	VMAXPS       Y2, Y9, Y0
-	VMOVUPS      Y0, 64(DX)
+	VMOVUPS      Y0, 64(R13)
 	VMAXPS       Y3, Y9, Y0
-	VMOVUPS      Y0, 96(DX)
+	VMOVUPS      Y0, 96(R13)
 	VMAXPS       Y4, Y9, Y0
-	VMOVUPS      Y0, 128(DX)
+	VMOVUPS      Y0, 128(R13)
 	VMAXPS       Y5, Y9, Y0
-	VMOVUPS      Y0, 160(DX)
+	VMOVUPS      Y0, 160(R13)
 	VMAXPS       Y6, Y9, Y0
-	VMOVUPS      Y0, 192(DX)
+	VMOVUPS      Y0, 192(R13)
 	VMAXPS       Y7, Y9, Y0
-	VMOVUPS      Y0, 224(DX)
+	VMOVUPS      Y0, 224(R13)
 	VMAXPS       Y8, Y9, Y0
-	VMOVUPS      Y0, 256(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again241
+	VMOVUPS      Y0, 256(R13)
+	JMP          end287
+
+otherwise286:
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+	VMOVUPS Y8, 256(R13)
+
+end287:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again281
 	VZEROUPPER
 	RET
 
-// func sparse80AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, BMI, FMA3
-TEXT ·sparse80AVX2(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+// func sparse80AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·sparse80AVX2(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Y0
+	VBROADCASTSS bits00000000<>+0(SB), Y1
+	VBROADCASTSS bits00000000<>+0(SB), Y2
+	VBROADCASTSS bits00000000<>+0(SB), Y3
+	VBROADCASTSS bits00000000<>+0(SB), Y4
+	VBROADCASTSS bits00000000<>+0(SB), Y5
+	VBROADCASTSS bits00000000<>+0(SB), Y6
+	VBROADCASTSS bits00000000<>+0(SB), Y7
+	VBROADCASTSS bits00000000<>+0(SB), Y8
+	VBROADCASTSS bits00000000<>+0(SB), Y9
+	MOVQ         rows_len+152(FP), R11
 
-again245:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	VMOVUPS 128(DX), Y4
-	VMOVUPS 160(DX), Y5
-	VMOVUPS 192(DX), Y6
-	VMOVUPS 224(DX), Y7
-	VMOVUPS 256(DX), Y8
-	VMOVUPS 288(DX), Y9
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip246
+again289:
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise290
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Y0
+	VMOVUPS 32(R15), Y1
+	VMOVUPS 64(R15), Y2
+	VMOVUPS 96(R15), Y3
+	VMOVUPS 128(R15), Y4
+	VMOVUPS 160(R15), Y5
+	VMOVUPS 192(R15), Y6
+	VMOVUPS 224(R15), Y7
+	VMOVUPS 256(R15), Y8
+	VMOVUPS 288(R15), Y9
+	JMP     end291
 
-again247:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Y10
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Y10, Y0
-	VFMADD231PS  32(R8), Y10, Y1
-	VFMADD231PS  64(R8), Y10, Y2
-	VFMADD231PS  96(R8), Y10, Y3
-	VFMADD231PS  128(R8), Y10, Y4
-	VFMADD231PS  160(R8), Y10, Y5
-	VFMADD231PS  192(R8), Y10, Y6
-	VFMADD231PS  224(R8), Y10, Y7
-	VFMADD231PS  256(R8), Y10, Y8
-	VFMADD231PS  288(R8), Y10, Y9
-	BLSRQ        DI, DI
-	JNZ          again247
+otherwise290:
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	VMOVUPS 256(R13), Y8
+	VMOVUPS 288(R13), Y9
 
-skip246:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
-	JZ           skip248
+end291:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip292
+
+again293:
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Y10
+	IMUL3Q       $0x00000140, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Y10, Y0
+	VFMADD231PS  32(R15), Y10, Y1
+	VFMADD231PS  64(R15), Y10, Y2
+	VFMADD231PS  96(R15), Y10, Y3
+	VFMADD231PS  128(R15), Y10, Y4
+	VFMADD231PS  160(R15), Y10, Y5
+	VFMADD231PS  192(R15), Y10, Y6
+	VFMADD231PS  224(R15), Y10, Y7
+	VFMADD231PS  256(R15), Y10, Y8
+	VFMADD231PS  288(R15), Y10, Y9
+	BLSRQ        R14, R14
+	JNZ          again293
+
+skip292:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise294
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
+	JZ           skip296
 	VBROADCASTSS bits00000000<>+0(SB), Y10
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Y11
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Y11
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y0, Y0
-	VMOVUPS      32(DX), Y11
+	VMOVUPS      32(R12), Y11
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y1, Y1
-	VMOVUPS      64(DX), Y11
+	VMOVUPS      64(R12), Y11
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y2, Y2
-	VMOVUPS      96(DX), Y11
+	VMOVUPS      96(R12), Y11
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y3, Y3
-	VMOVUPS      128(DX), Y11
+	VMOVUPS      128(R12), Y11
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y4, Y4
-	VMOVUPS      160(DX), Y11
+	VMOVUPS      160(R12), Y11
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y5, Y5
-	VMOVUPS      192(DX), Y11
+	VMOVUPS      192(R12), Y11
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y6, Y6
-	VMOVUPS      224(DX), Y11
+	VMOVUPS      224(R12), Y11
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y7, Y7
-	VMOVUPS      256(DX), Y11
+	VMOVUPS      256(R12), Y11
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y8, Y8
-	VMOVUPS      288(DX), Y11
+	VMOVUPS      288(R12), Y11
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y9, Y9
 
-skip248:
-	VBROADCASTSS floor+200(FP), Y10
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
+skip296:
+	VBROADCASTSS floor+216(FP), Y10
 	VMAXPS       Y0, Y10, Y0
-	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y0, (R13)
 	VMAXPS       Y1, Y10, Y0
-	VMOVUPS      Y0, 32(DX)
+	VMOVUPS      Y0, 32(R13)
 	VMAXPS       Y2, Y10, Y0
-	VMOVUPS      Y0, 64(DX)
+	VMOVUPS      Y0, 64(R13)
 	VMAXPS       Y3, Y10, Y0
-	VMOVUPS      Y0, 96(DX)
+	VMOVUPS      Y0, 96(R13)
 	VMAXPS       Y4, Y10, Y0
-	VMOVUPS      Y0, 128(DX)
+	VMOVUPS      Y0, 128(R13)
 	VMAXPS       Y5, Y10, Y0
-	VMOVUPS      Y0, 160(DX)
+	VMOVUPS      Y0, 160(R13)
 	VMAXPS       Y6, Y10, Y0
-	VMOVUPS      Y0, 192(DX)
+	VMOVUPS      Y0, 192(R13)
 	VMAXPS       Y7, Y10, Y0
-	VMOVUPS      Y0, 224(DX)
+	VMOVUPS      Y0, 224(R13)
 	VMAXPS       Y8, Y10, Y0
-	VMOVUPS      Y0, 256(DX)
+	VMOVUPS      Y0, 256(R13)
 	VMAXPS       Y9, Y10, Y0
-	VMOVUPS      Y0, 288(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again245
+	VMOVUPS      Y0, 288(R13)
+	JMP          end295
+
+otherwise294:
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+	VMOVUPS Y8, 256(R13)
+	VMOVUPS Y9, 288(R13)
+
+end295:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again289
 	VZEROUPPER
 	RET
 
-// func sparse88AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, BMI, FMA3
-TEXT ·sparse88AVX2(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+// func sparse88AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·sparse88AVX2(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Y0
+	VBROADCASTSS bits00000000<>+0(SB), Y1
+	VBROADCASTSS bits00000000<>+0(SB), Y2
+	VBROADCASTSS bits00000000<>+0(SB), Y3
+	VBROADCASTSS bits00000000<>+0(SB), Y4
+	VBROADCASTSS bits00000000<>+0(SB), Y5
+	VBROADCASTSS bits00000000<>+0(SB), Y6
+	VBROADCASTSS bits00000000<>+0(SB), Y7
+	VBROADCASTSS bits00000000<>+0(SB), Y8
+	VBROADCASTSS bits00000000<>+0(SB), Y9
+	VBROADCASTSS bits00000000<>+0(SB), Y10
+	MOVQ         rows_len+152(FP), R11
 
-again249:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	VMOVUPS 128(DX), Y4
-	VMOVUPS 160(DX), Y5
-	VMOVUPS 192(DX), Y6
-	VMOVUPS 224(DX), Y7
-	VMOVUPS 256(DX), Y8
-	VMOVUPS 288(DX), Y9
-	VMOVUPS 320(DX), Y10
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip250
+again297:
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise298
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Y0
+	VMOVUPS 32(R15), Y1
+	VMOVUPS 64(R15), Y2
+	VMOVUPS 96(R15), Y3
+	VMOVUPS 128(R15), Y4
+	VMOVUPS 160(R15), Y5
+	VMOVUPS 192(R15), Y6
+	VMOVUPS 224(R15), Y7
+	VMOVUPS 256(R15), Y8
+	VMOVUPS 288(R15), Y9
+	VMOVUPS 320(R15), Y10
+	JMP     end299
 
-again251:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Y11
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Y11, Y0
-	VFMADD231PS  32(R8), Y11, Y1
-	VFMADD231PS  64(R8), Y11, Y2
-	VFMADD231PS  96(R8), Y11, Y3
-	VFMADD231PS  128(R8), Y11, Y4
-	VFMADD231PS  160(R8), Y11, Y5
-	VFMADD231PS  192(R8), Y11, Y6
-	VFMADD231PS  224(R8), Y11, Y7
-	VFMADD231PS  256(R8), Y11, Y8
-	VFMADD231PS  288(R8), Y11, Y9
-	VFMADD231PS  320(R8), Y11, Y10
-	BLSRQ        DI, DI
-	JNZ          again251
+otherwise298:
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	VMOVUPS 256(R13), Y8
+	VMOVUPS 288(R13), Y9
+	VMOVUPS 320(R13), Y10
 
-skip250:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
-	JZ           skip252
+end299:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip300
+
+again301:
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Y11
+	IMUL3Q       $0x00000160, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Y11, Y0
+	VFMADD231PS  32(R15), Y11, Y1
+	VFMADD231PS  64(R15), Y11, Y2
+	VFMADD231PS  96(R15), Y11, Y3
+	VFMADD231PS  128(R15), Y11, Y4
+	VFMADD231PS  160(R15), Y11, Y5
+	VFMADD231PS  192(R15), Y11, Y6
+	VFMADD231PS  224(R15), Y11, Y7
+	VFMADD231PS  256(R15), Y11, Y8
+	VFMADD231PS  288(R15), Y11, Y9
+	VFMADD231PS  320(R15), Y11, Y10
+	BLSRQ        R14, R14
+	JNZ          again301
+
+skip300:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise302
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
+	JZ           skip304
 	VBROADCASTSS bits00000000<>+0(SB), Y11
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Y12
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y0, Y0
-	VMOVUPS      32(DX), Y12
+	VMOVUPS      32(R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y1, Y1
-	VMOVUPS      64(DX), Y12
+	VMOVUPS      64(R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y2, Y2
-	VMOVUPS      96(DX), Y12
+	VMOVUPS      96(R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y3, Y3
-	VMOVUPS      128(DX), Y12
+	VMOVUPS      128(R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y4, Y4
-	VMOVUPS      160(DX), Y12
+	VMOVUPS      160(R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y5, Y5
-	VMOVUPS      192(DX), Y12
+	VMOVUPS      192(R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y6, Y6
-	VMOVUPS      224(DX), Y12
+	VMOVUPS      224(R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y7, Y7
-	VMOVUPS      256(DX), Y12
+	VMOVUPS      256(R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y8, Y8
-	VMOVUPS      288(DX), Y12
+	VMOVUPS      288(R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y9, Y9
-	VMOVUPS      320(DX), Y12
+	VMOVUPS      320(R12), Y12
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y10, Y10
 
-skip252:
-	VBROADCASTSS floor+200(FP), Y11
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
+skip304:
+	VBROADCASTSS floor+216(FP), Y11
 	VMAXPS       Y0, Y11, Y0
-	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y0, (R13)
 	VMAXPS       Y1, Y11, Y0
-	VMOVUPS      Y0, 32(DX)
+	VMOVUPS      Y0, 32(R13)
 	VMAXPS       Y2, Y11, Y0
-	VMOVUPS      Y0, 64(DX)
+	VMOVUPS      Y0, 64(R13)
 	VMAXPS       Y3, Y11, Y0
-	VMOVUPS      Y0, 96(DX)
+	VMOVUPS      Y0, 96(R13)
 	VMAXPS       Y4, Y11, Y0
-	VMOVUPS      Y0, 128(DX)
+	VMOVUPS      Y0, 128(R13)
 	VMAXPS       Y5, Y11, Y0
-	VMOVUPS      Y0, 160(DX)
+	VMOVUPS      Y0, 160(R13)
 	VMAXPS       Y6, Y11, Y0
-	VMOVUPS      Y0, 192(DX)
+	VMOVUPS      Y0, 192(R13)
 	VMAXPS       Y7, Y11, Y0
-	VMOVUPS      Y0, 224(DX)
+	VMOVUPS      Y0, 224(R13)
 	VMAXPS       Y8, Y11, Y0
-	VMOVUPS      Y0, 256(DX)
+	VMOVUPS      Y0, 256(R13)
 	VMAXPS       Y9, Y11, Y0
-	VMOVUPS      Y0, 288(DX)
+	VMOVUPS      Y0, 288(R13)
 	VMAXPS       Y10, Y11, Y0
-	VMOVUPS      Y0, 320(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again249
+	VMOVUPS      Y0, 320(R13)
+	JMP          end303
+
+otherwise302:
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+	VMOVUPS Y8, 256(R13)
+	VMOVUPS Y9, 288(R13)
+	VMOVUPS Y10, 320(R13)
+
+end303:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again297
 	VZEROUPPER
 	RET
 
-// func sparse96AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, masks []uint64, cStride int, aStride int, bStride int, startStride int, floor float32)
-// Requires: AVX, BMI, FMA3
-TEXT ·sparse96AVX2(SB), NOSPLIT, $0-204
-	MOVQ rows_base+120(FP), AX
-	MOVQ rows_len+128(FP), CX
+// func sparse96AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·sparse96AVX2(SB), NOSPLIT, $0-220
+	MOVQ         rows_base+144(FP), AX
+	MOVQ         masks_base+168(FP), CX
+	MOVQ         ends+208(FP), DX
+	MOVQ         ahead_base+120(FP), BX
+	MOVQ         a_base+24(FP), SI
+	MOVQ         b_base+48(FP), DI
+	MOVQ         c_base+0(FP), R8
+	MOVQ         aStride+200(FP), R9
+	MOVQ         cStride+192(FP), R10
+	VBROADCASTSS bits00000000<>+0(SB), Y0
+	VBROADCASTSS bits00000000<>+0(SB), Y1
+	VBROADCASTSS bits00000000<>+0(SB), Y2
+	VBROADCASTSS bits00000000<>+0(SB), Y3
+	VBROADCASTSS bits00000000<>+0(SB), Y4
+	VBROADCASTSS bits00000000<>+0(SB), Y5
+	VBROADCASTSS bits00000000<>+0(SB), Y6
+	VBROADCASTSS bits00000000<>+0(SB), Y7
+	VBROADCASTSS bits00000000<>+0(SB), Y8
+	VBROADCASTSS bits00000000<>+0(SB), Y9
+	VBROADCASTSS bits00000000<>+0(SB), Y10
+	VBROADCASTSS bits00000000<>+0(SB), Y11
+	MOVQ         rows_len+152(FP), R11
 
-again253:
-	MOVLQSX (AX), DX
-	IMULQ   startStride+192(FP), DX
-	MOVQ    start_base+72(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	VMOVUPS 128(DX), Y4
-	VMOVUPS 160(DX), Y5
-	VMOVUPS 192(DX), Y6
-	VMOVUPS 224(DX), Y7
-	VMOVUPS 256(DX), Y8
-	VMOVUPS 288(DX), Y9
-	VMOVUPS 320(DX), Y10
-	VMOVUPS 352(DX), Y11
-	MOVLQSX (AX), DX
-	IMULQ   aStride+176(FP), DX
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    b_base+48(FP), BX
-	MOVQ    bStride+184(FP), SI
-	SHLQ    $0x02, SI
-	MOVLQSX (AX), DI
-	MOVQ    masks_base+144(FP), R8
-	MOVQ    (R8)(DI*8), DI
-	TESTQ   DI, DI
-	JZ      skip254
+again305:
+	MOVLQSX (AX), R12
+	MOVQ    (CX)(R12*8), R14
+	MOVQ    R12, R13
+	IMULQ   R9, R12
+	LEAQ    (SI)(R12*4), R12
+	IMULQ   R10, R13
+	LEAQ    (R8)(R13*4), R13
+	TESTQ   $0x00000001, DX
+	JZ      otherwise306
+	MOVQ    start_base+72(FP), R15
+	VMOVUPS (R15), Y0
+	VMOVUPS 32(R15), Y1
+	VMOVUPS 64(R15), Y2
+	VMOVUPS 96(R15), Y3
+	VMOVUPS 128(R15), Y4
+	VMOVUPS 160(R15), Y5
+	VMOVUPS 192(R15), Y6
+	VMOVUPS 224(R15), Y7
+	VMOVUPS 256(R15), Y8
+	VMOVUPS 288(R15), Y9
+	VMOVUPS 320(R15), Y10
+	VMOVUPS 352(R15), Y11
+	JMP     end307
 
-again255:
-	TZCNTQ       DI, R8
-	VBROADCASTSS (DX)(R8*4), Y12
-	IMULQ        SI, R8
-	ADDQ         BX, R8
-	VFMADD231PS  (R8), Y12, Y0
-	VFMADD231PS  32(R8), Y12, Y1
-	VFMADD231PS  64(R8), Y12, Y2
-	VFMADD231PS  96(R8), Y12, Y3
-	VFMADD231PS  128(R8), Y12, Y4
-	VFMADD231PS  160(R8), Y12, Y5
-	VFMADD231PS  192(R8), Y12, Y6
-	VFMADD231PS  224(R8), Y12, Y7
-	VFMADD231PS  256(R8), Y12, Y8
-	VFMADD231PS  288(R8), Y12, Y9
-	VFMADD231PS  320(R8), Y12, Y10
-	VFMADD231PS  352(R8), Y12, Y11
-	BLSRQ        DI, DI
-	JNZ          again255
+otherwise306:
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	VMOVUPS 256(R13), Y8
+	VMOVUPS 288(R13), Y9
+	VMOVUPS 320(R13), Y10
+	VMOVUPS 352(R13), Y11
 
-skip254:
-	MOVQ         gate_len+104(FP), DX
-	TESTQ        DX, DX
-	JZ           skip256
+end307:
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	LEAQ       256(BX), BX
+	TESTQ      R14, R14
+	JZ         skip308
+
+again309:
+	TZCNTQ       R14, R15
+	VBROADCASTSS (R12)(R15*4), Y12
+	IMUL3Q       $0x00000180, R15, R15
+	ADDQ         DI, R15
+	VFMADD231PS  (R15), Y12, Y0
+	VFMADD231PS  32(R15), Y12, Y1
+	VFMADD231PS  64(R15), Y12, Y2
+	VFMADD231PS  96(R15), Y12, Y3
+	VFMADD231PS  128(R15), Y12, Y4
+	VFMADD231PS  160(R15), Y12, Y5
+	VFMADD231PS  192(R15), Y12, Y6
+	VFMADD231PS  224(R15), Y12, Y7
+	VFMADD231PS  256(R15), Y12, Y8
+	VFMADD231PS  288(R15), Y12, Y9
+	VFMADD231PS  320(R15), Y12, Y10
+	VFMADD231PS  352(R15), Y12, Y11
+	BLSRQ        R14, R14
+	JNZ          again309
+
+skip308:
+	TESTQ        $0x00000002, DX
+	JZ           otherwise310
+	MOVQ         gate_len+104(FP), R12
+	TESTQ        R12, R12
+	JZ           skip312
 	VBROADCASTSS bits00000000<>+0(SB), Y12
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         gate_base+96(FP), BX
-	LEAQ         (BX)(DX*4), DX
-	VMOVUPS      (DX), Y13
+	MOVLQSX      (AX), R12
+	IMULQ        cStride+192(FP), R12
+	MOVQ         gate_base+96(FP), R14
+	LEAQ         (R14)(R12*4), R12
+	VMOVUPS      (R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y0, Y0
-	VMOVUPS      32(DX), Y13
+	VMOVUPS      32(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y1, Y1
-	VMOVUPS      64(DX), Y13
+	VMOVUPS      64(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y2, Y2
-	VMOVUPS      96(DX), Y13
+	VMOVUPS      96(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y3, Y3
-	VMOVUPS      128(DX), Y13
+	VMOVUPS      128(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y4, Y4
-	VMOVUPS      160(DX), Y13
+	VMOVUPS      160(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y5, Y5
-	VMOVUPS      192(DX), Y13
+	VMOVUPS      192(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y6, Y6
-	VMOVUPS      224(DX), Y13
+	VMOVUPS      224(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y7, Y7
-	VMOVUPS      256(DX), Y13
+	VMOVUPS      256(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y8, Y8
-	VMOVUPS      288(DX), Y13
+	VMOVUPS      288(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y9, Y9
-	VMOVUPS      320(DX), Y13
+	VMOVUPS      320(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y10, Y10
-	VMOVUPS      352(DX), Y13
+	VMOVUPS      352(R12), Y13
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y11, Y11
 
-skip256:
-	VBROADCASTSS floor+200(FP), Y12
-	MOVLQSX      (AX), DX
-	IMULQ        cStride+168(FP), DX
-	MOVQ         c_base+0(FP), BX
-	LEAQ         (BX)(DX*4), DX
+skip312:
+	VBROADCASTSS floor+216(FP), Y12
 	VMAXPS       Y0, Y12, Y0
-	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y0, (R13)
 	VMAXPS       Y1, Y12, Y0
-	VMOVUPS      Y0, 32(DX)
+	VMOVUPS      Y0, 32(R13)
 	VMAXPS       Y2, Y12, Y0
-	VMOVUPS      Y0, 64(DX)
+	VMOVUPS      Y0, 64(R13)
 	VMAXPS       Y3, Y12, Y0
-	VMOVUPS      Y0, 96(DX)
+	VMOVUPS      Y0, 96(R13)
 	VMAXPS       Y4, Y12, Y0
-	VMOVUPS      Y0, 128(DX)
+	VMOVUPS      Y0, 128(R13)
 	VMAXPS       Y5, Y12, Y0
-	VMOVUPS      Y0, 160(DX)
+	VMOVUPS      Y0, 160(R13)
 	VMAXPS       Y6, Y12, Y0
-	VMOVUPS      Y0, 192(DX)
+	VMOVUPS      Y0, 192(R13)
 	VMAXPS       Y7, Y12, Y0
-	VMOVUPS      Y0, 224(DX)
+	VMOVUPS      Y0, 224(R13)
 	VMAXPS       Y8, Y12, Y0
-	VMOVUPS      Y0, 256(DX)
+	VMOVUPS      Y0, 256(R13)
 	VMAXPS       Y9, Y12, Y0
-	VMOVUPS      Y0, 288(DX)
+	VMOVUPS      Y0, 288(R13)
 	VMAXPS       Y10, Y12, Y0
-	VMOVUPS      Y0, 320(DX)
+	VMOVUPS      Y0, 320(R13)
 	VMAXPS       Y11, Y12, Y0
-	VMOVUPS      Y0, 352(DX)
-	LEAQ         4(AX), AX
-	SUBQ         $+1, CX
-	JGT          again253
+	VMOVUPS      Y0, 352(R13)
+	JMP          end311
+
+otherwise310:
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+	VMOVUPS Y8, 256(R13)
+	VMOVUPS Y9, 288(R13)
+	VMOVUPS Y10, 320(R13)
+	VMOVUPS Y11, 352(R13)
+
+end311:
+	LEAQ 4(AX), AX
+	SUBQ $+1, R11
+	JGT  again305
 	VZEROUPPER
 	RET
 
@@ -8374,7 +9086,7 @@ TEXT ·transposeAVX(SB), NOSPLIT, $0-72
 	MOVQ xStride+56(FP), BX
 	MOVQ blocks+64(FP), SI
 
-again257:
+again313:
 	VMOVUPS    (CX), Y0
 	LEAQ       (CX)(BX*4), CX
 	VMOVUPS    (CX), Y1
@@ -8434,7 +9146,7 @@ again257:
 	LEAQ       (DI)(DX*4), DI
 	LEAQ       32(AX), AX
 	SUBQ       $+1, SI
-	JGT        again257
+	JGT        again313
 	VZEROUPPER
 	RET
 
@@ -8449,7 +9161,7 @@ TEXT ·tile6x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again258:
+again314:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -8527,7 +9239,7 @@ again258:
 	XORQ      R12, R12
 	MOVQ      depth+184(FP), R13
 
-again259:
+again315:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -8565,10 +9277,10 @@ again259:
 	LEAQ         (R10)(R11*4), R10
 	ADDQ         aStep+160(FP), R12
 	SUBQ         $+1, R13
-	JGT          again259
+	JGT          again315
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip260
+	JZ           skip316
 	VBROADCASTSS bits00000000<>+0(SB), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8667,7 +9379,7 @@ again259:
 	VCMPPS       $0x1e, Z24, Z25, K2
 	VMOVUPS.Z    Z23, K2, Z23
 
-skip260:
+skip316:
 	VBROADCASTSS floor+200(FP), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8743,7 +9455,7 @@ skip260:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         24(AX), AX
 	SUBQ         $+6, CX
-	JGT          again258
+	JGT          again314
 	VZEROUPPER
 	RET
 
@@ -8758,7 +9470,7 @@ TEXT ·tile4x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again261:
+again317:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -8812,7 +9524,7 @@ again261:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again262:
+again318:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -8840,10 +9552,10 @@ again262:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again262
+	JGT          again318
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip263
+	JZ           skip319
 	VBROADCASTSS bits00000000<>+0(SB), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8910,7 +9622,7 @@ again262:
 	VCMPPS       $0x1e, Z16, Z17, K2
 	VMOVUPS.Z    Z15, K2, Z15
 
-skip263:
+skip319:
 	VBROADCASTSS floor+200(FP), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -8962,7 +9674,7 @@ skip263:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again261
+	JGT          again317
 	VZEROUPPER
 	RET
 
@@ -8977,7 +9689,7 @@ TEXT ·tile2x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again264:
+again320:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9007,7 +9719,7 @@ again264:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again265:
+again321:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -9025,10 +9737,10 @@ again265:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again265
+	JGT          again321
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip266
+	JZ           skip322
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9063,7 +9775,7 @@ again265:
 	VCMPPS       $0x1e, Z8, Z9, K2
 	VMOVUPS.Z    Z7, K2, Z7
 
-skip266:
+skip322:
 	VBROADCASTSS floor+200(FP), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9091,7 +9803,7 @@ skip266:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again264
+	JGT          again320
 	VZEROUPPER
 	RET
 
@@ -9106,7 +9818,7 @@ TEXT ·tile1x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again267:
+again323:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9124,7 +9836,7 @@ again267:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again268:
+again324:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -9137,10 +9849,10 @@ again268:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again268
+	JGT          again324
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip269
+	JZ           skip325
 	VBROADCASTSS bits00000000<>+0(SB), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9159,7 +9871,7 @@ again268:
 	VCMPPS       $0x1e, Z4, Z5, K2
 	VMOVUPS.Z    Z3, K2, Z3
 
-skip269:
+skip325:
 	VBROADCASTSS floor+200(FP), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9175,7 +9887,7 @@ skip269:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again267
+	JGT          again323
 	VZEROUPPER
 	RET
 
@@ -9190,7 +9902,7 @@ TEXT ·tile8x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again270:
+again326:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9284,7 +9996,7 @@ again270:
 	XORQ      R14, R14
 	MOVQ      depth+184(FP), R15
 
-again271:
+again327:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS.Z    128(R12), K1, Z26
@@ -9323,10 +10035,10 @@ again271:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again271
+	JGT          again327
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip272
+	JZ           skip328
 	VBROADCASTSS bits00000000<>+0(SB), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9433,7 +10145,7 @@ again271:
 	VCMPPS       $0x1e, Z24, Z25, K2
 	VMOVUPS.Z    Z23, K2, Z23
 
-skip272:
+skip328:
 	VBROADCASTSS floor+200(FP), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9517,7 +10229,7 @@ skip272:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again270
+	JGT          again326
 	VZEROUPPER
 	RET
 
@@ -9532,7 +10244,7 @@ TEXT ·tile4x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again273:
+again329:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9582,7 +10294,7 @@ again273:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again274:
+again330:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS.Z    128(R8), K1, Z14
@@ -9605,10 +10317,10 @@ again274:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again274
+	JGT          again330
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip275
+	JZ           skip331
 	VBROADCASTSS bits00000000<>+0(SB), Z12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9663,7 +10375,7 @@ again274:
 	VCMPPS       $0x1e, Z12, Z13, K2
 	VMOVUPS.Z    Z11, K2, Z11
 
-skip275:
+skip331:
 	VBROADCASTSS floor+200(FP), Z12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9707,7 +10419,7 @@ skip275:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again273
+	JGT          again329
 	VZEROUPPER
 	RET
 
@@ -9722,7 +10434,7 @@ TEXT ·tile2x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again276:
+again332:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9750,7 +10462,7 @@ again276:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again277:
+again333:
 	VMOVUPS      (SI), Z6
 	VMOVUPS      64(SI), Z7
 	VMOVUPS.Z    128(SI), K1, Z8
@@ -9765,10 +10477,10 @@ again277:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again277
+	JGT          again333
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip278
+	JZ           skip334
 	VBROADCASTSS bits00000000<>+0(SB), Z6
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9797,7 +10509,7 @@ again277:
 	VCMPPS       $0x1e, Z6, Z7, K2
 	VMOVUPS.Z    Z5, K2, Z5
 
-skip278:
+skip334:
 	VBROADCASTSS floor+200(FP), Z6
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9821,7 +10533,7 @@ skip278:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again276
+	JGT          again332
 	VZEROUPPER
 	RET
 
@@ -9836,7 +10548,7 @@ TEXT ·tile1x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again279:
+again335:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9853,7 +10565,7 @@ again279:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again280:
+again336:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -9864,10 +10576,10 @@ again280:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again280
+	JGT          again336
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip281
+	JZ           skip337
 	VBROADCASTSS bits00000000<>+0(SB), Z3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9883,7 +10595,7 @@ again280:
 	VCMPPS       $0x1e, Z3, Z4, K2
 	VMOVUPS.Z    Z2, K2, Z2
 
-skip281:
+skip337:
 	VBROADCASTSS floor+200(FP), Z3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9897,7 +10609,7 @@ skip281:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again279
+	JGT          again335
 	VZEROUPPER
 	RET
 
@@ -9912,7 +10624,7 @@ TEXT ·tile8x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again282:
+again338:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9998,7 +10710,7 @@ again282:
 	XORQ      R14, R14
 	MOVQ      depth+184(FP), R15
 
-again283:
+again339:
 	VMOVUPS      (R12), Z16
 	VMOVUPS.Z    64(R12), K1, Z17
 	VBROADCASTSS (DX)(R14*4), Z18
@@ -10028,10 +10740,10 @@ again283:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again283
+	JGT          again339
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip284
+	JZ           skip340
 	VBROADCASTSS bits00000000<>+0(SB), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10114,7 +10826,7 @@ again283:
 	VCMPPS       $0x1e, Z16, Z17, K2
 	VMOVUPS.Z    Z15, K2, Z15
 
-skip284:
+skip340:
 	VBROADCASTSS floor+200(FP), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10182,7 +10894,7 @@ skip284:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again282
+	JGT          again338
 	VZEROUPPER
 	RET
 
@@ -10197,7 +10909,7 @@ TEXT ·tile4x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again285:
+again341:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10243,7 +10955,7 @@ again285:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again286:
+again342:
 	VMOVUPS      (R8), Z8
 	VMOVUPS.Z    64(R8), K1, Z9
 	VBROADCASTSS (DX)(R10*4), Z10
@@ -10261,10 +10973,10 @@ again286:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again286
+	JGT          again342
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip287
+	JZ           skip343
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10307,7 +11019,7 @@ again286:
 	VCMPPS       $0x1e, Z8, Z9, K2
 	VMOVUPS.Z    Z7, K2, Z7
 
-skip287:
+skip343:
 	VBROADCASTSS floor+200(FP), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10343,7 +11055,7 @@ skip287:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again285
+	JGT          again341
 	VZEROUPPER
 	RET
 
@@ -10358,7 +11070,7 @@ TEXT ·tile2x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again288:
+again344:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10384,7 +11096,7 @@ again288:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again289:
+again345:
 	VMOVUPS      (SI), Z4
 	VMOVUPS.Z    64(SI), K1, Z5
 	VBROADCASTSS (DX)(R8*4), Z6
@@ -10396,10 +11108,10 @@ again289:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again289
+	JGT          again345
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip290
+	JZ           skip346
 	VBROADCASTSS bits00000000<>+0(SB), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10422,7 +11134,7 @@ again289:
 	VCMPPS       $0x1e, Z4, Z5, K2
 	VMOVUPS.Z    Z3, K2, Z3
 
-skip290:
+skip346:
 	VBROADCASTSS floor+200(FP), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10442,7 +11154,7 @@ skip290:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again288
+	JGT          again344
 	VZEROUPPER
 	RET
 
@@ -10457,7 +11169,7 @@ TEXT ·tile1x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again291:
+again347:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10473,7 +11185,7 @@ again291:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again292:
+again348:
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	VBROADCASTSS (DX)(DI*4), Z4
@@ -10482,10 +11194,10 @@ again292:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again292
+	JGT          again348
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip293
+	JZ           skip349
 	VBROADCASTSS bits00000000<>+0(SB), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10498,7 +11210,7 @@ again292:
 	VCMPPS       $0x1e, Z2, Z3, K2
 	VMOVUPS.Z    Z1, K2, Z1
 
-skip293:
+skip349:
 	VBROADCASTSS floor+200(FP), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10510,7 +11222,7 @@ skip293:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again291
+	JGT          again347
 	VZEROUPPER
 	RET
 
@@ -10525,7 +11237,7 @@ TEXT ·tile8x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again294:
+again350:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10603,7 +11315,7 @@ again294:
 	XORQ      R14, R14
 	MOVQ      depth+184(FP), R15
 
-again295:
+again351:
 	VMOVUPS.Z    (R12), K1, Z8
 	VBROADCASTSS (DX)(R14*4), Z9
 	LONG $0x4836d262; WORD $0xc052 // vdpbf16ps %zmm8,%zmm9,%zmm0
@@ -10624,10 +11336,10 @@ again295:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again295
+	JGT          again351
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip296
+	JZ           skip352
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10686,7 +11398,7 @@ again295:
 	VCMPPS       $0x1e, Z8, Z9, K2
 	VMOVUPS.Z    Z7, K2, Z7
 
-skip296:
+skip352:
 	VBROADCASTSS floor+200(FP), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10738,7 +11450,7 @@ skip296:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again294
+	JGT          again350
 	VZEROUPPER
 	RET
 
@@ -10753,7 +11465,7 @@ TEXT ·tile4x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again297:
+again353:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10795,7 +11507,7 @@ again297:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again298:
+again354:
 	VMOVUPS.Z    (R8), K1, Z4
 	VBROADCASTSS (DX)(R10*4), Z5
 	LONG $0x4856f262; WORD $0xc452 // vdpbf16ps %zmm4,%zmm5,%zmm0
@@ -10808,10 +11520,10 @@ again298:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again298
+	JGT          again354
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip299
+	JZ           skip355
 	VBROADCASTSS bits00000000<>+0(SB), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10842,7 +11554,7 @@ again298:
 	VCMPPS       $0x1e, Z4, Z5, K2
 	VMOVUPS.Z    Z3, K2, Z3
 
-skip299:
+skip355:
 	VBROADCASTSS floor+200(FP), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10870,7 +11582,7 @@ skip299:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again297
+	JGT          again353
 	VZEROUPPER
 	RET
 
@@ -10885,7 +11597,7 @@ TEXT ·tile2x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again300:
+again356:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10909,7 +11621,7 @@ again300:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again301:
+again357:
 	VMOVUPS.Z    (SI), K1, Z2
 	VBROADCASTSS (DX)(R8*4), Z3
 	LONG $0x4866f262; WORD $0xc252 // vdpbf16ps %zmm2,%zmm3,%zmm0
@@ -10918,10 +11630,10 @@ again301:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again301
+	JGT          again357
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip302
+	JZ           skip358
 	VBROADCASTSS bits00000000<>+0(SB), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10938,7 +11650,7 @@ again301:
 	VCMPPS       $0x1e, Z2, Z3, K2
 	VMOVUPS.Z    Z1, K2, Z1
 
-skip302:
+skip358:
 	VBROADCASTSS floor+200(FP), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10954,7 +11666,7 @@ skip302:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again300
+	JGT          again356
 	VZEROUPPER
 	RET
 
@@ -10969,7 +11681,7 @@ TEXT ·tile1x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again303:
+again359:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10984,17 +11696,17 @@ again303:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again304:
+again360:
 	VMOVUPS.Z    (BX), K1, Z1
 	VBROADCASTSS (DX)(DI*4), Z2
 	LONG $0x486ef262; WORD $0xc152 // vdpbf16ps %zmm1,%zmm2,%zmm0
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again304
+	JGT          again360
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip305
+	JZ           skip361
 	VBROADCASTSS bits00000000<>+0(SB), Z1
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11004,7 +11716,7 @@ again304:
 	VCMPPS       $0x1e, Z1, Z2, K2
 	VMOVUPS.Z    Z0, K2, Z0
 
-skip305:
+skip361:
 	VBROADCASTSS floor+200(FP), Z1
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11014,7 +11726,7 @@ skip305:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again303
+	JGT          again359
 	VZEROUPPER
 	RET
 
@@ -11033,9 +11745,9 @@ TEXT ·pairBF16(SB), NOSPLIT, $0-72
 	KMOVW DI, K1
 	XORQ  DI, DI
 	TESTQ SI, SI
-	JZ    skip307
+	JZ    skip363
 
-again306:
+again362:
 	VMOVUPS      (CX)(DI*4), Z0
 	VMOVUPS      (DX)(DI*4), Z1
 	VBROADCASTSS bits00008000<>+0(SB), Z2
@@ -11049,11 +11761,11 @@ again306:
 	VMOVUPS      Z0, (AX)(DI*4)
 	ADDQ         $+16, DI
 	CMPQ         DI, SI
-	JLT          again306
+	JLT          again362
 
-skip307:
+skip363:
 	TESTQ        BX, BX
-	JZ           skip308
+	JZ           skip364
 	VMOVUPS.Z    (CX)(DI*4), K1, Z0
 	VMOVUPS.Z    (DX)(DI*4), K1, Z1
 	VBROADCASTSS bits00008000<>+0(SB), Z2
@@ -11066,7 +11778,7 @@ skip307:
 	VORPS        Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(DI*4)
 
-skip308:
+skip364:
 	VZEROUPPER
 	RET
 
@@ -11090,9 +11802,9 @@ TEXT ·narrowBF16(SB), NOSPLIT, $0-48
 	KMOVW SI, K1
 	XORQ  SI, SI
 	TESTQ BX, BX
-	JZ    skip310
+	JZ    skip366
 
-again309:
+again365:
 	VMOVUPS      (CX)(SI*4), Z0
 	VBROADCASTSS bits00008000<>+0(SB), Z1
 	VPADDD       Z1, Z0, Z0
@@ -11100,17 +11812,17 @@ again309:
 	VPMOVDW      Z0, (AX)(SI*2)
 	ADDQ         $+16, SI
 	CMPQ         SI, BX
-	JLT          again309
+	JLT          again365
 
-skip310:
+skip366:
 	TESTQ        DX, DX
-	JZ           skip311
+	JZ           skip367
 	VMOVUPS.Z    (CX)(SI*4), K1, Z0
 	VBROADCASTSS bits00008000<>+0(SB), Z1
 	VPADDD       Z1, Z0, Z0
 	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, K1, (AX)(SI*2)
 
-skip311:
+skip367:
 	VZEROUPPER
 	RET

@@ -5,7 +5,7 @@
 TEXT ·tile6x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again312:
+again368:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -94,7 +94,7 @@ again312:
 	MOVD bStride+168(FP), R9
 	MOVD ZR, R10
 	MOVD depth+184(FP), R11
-again313:
+again369:
 	FMOVQ 0(R2), F24
 	FMOVQ 16(R2), F25
 	FMOVQ 32(R2), F26
@@ -139,9 +139,9 @@ again313:
 	MOVD aStep+160(FP), R12
 	ADD R12, R10
 	SUBS $1, R11
-	BGT again313
+	BGT again369
 	MOVD gate_len+104(FP), R12
-	CBZ R12, skip314
+	CBZ R12, skip370
 	MOVW $0x0, R26
 	VDUP R26, V24.S4
 	MOVD cStride+144(FP), R2
@@ -246,7 +246,7 @@ again313:
 	FMOVQ 48(R3), F25
 	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
 	WORD $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-skip314:
+skip370:
 	MOVW floor+200(FP), R26
 	VDUP R26, V24.S4
 	MOVD cStride+144(FP), R2
@@ -329,13 +329,13 @@ skip314:
 	FMOVQ F0, 48(R3)
 	ADD $24, R0
 	SUBS $6, R1
-	BGT again312
+	BGT again368
 	RET
 
 TEXT ·tile4x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again315:
+again371:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -396,7 +396,7 @@ again315:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again316:
+again372:
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
@@ -429,9 +429,9 @@ again316:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again316
+	BGT again372
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip317
+	CBZ R10, skip373
 	MOVW $0x0, R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -502,7 +502,7 @@ again316:
 	FMOVQ 48(R3), F17
 	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
-skip317:
+skip373:
 	MOVW floor+200(FP), R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -559,13 +559,13 @@ skip317:
 	FMOVQ F0, 48(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again315
+	BGT again371
 	RET
 
 TEXT ·tile2x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again318:
+again374:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -598,7 +598,7 @@ again318:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again319:
+again375:
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -619,9 +619,9 @@ again319:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again319
+	BGT again375
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip320
+	CBZ R8, skip376
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -658,7 +658,7 @@ again319:
 	FMOVQ 48(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip320:
+skip376:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -689,13 +689,13 @@ skip320:
 	FMOVQ F0, 48(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again318
+	BGT again374
 	RET
 
 TEXT ·tile1x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again321:
+again377:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -714,7 +714,7 @@ again321:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again322:
+again378:
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -729,9 +729,9 @@ again322:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again322
+	BGT again378
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip323
+	CBZ R7, skip379
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -751,7 +751,7 @@ again322:
 	FMOVQ 48(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip323:
+skip379:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -769,13 +769,13 @@ skip323:
 	FMOVQ F0, 48(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again321
+	BGT again377
 	RET
 
 TEXT ·tile8x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again324:
+again380:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -876,7 +876,7 @@ again324:
 	MOVD bStride+168(FP), R11
 	MOVD ZR, R12
 	MOVD depth+184(FP), R13
-again325:
+again381:
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	ADD R12<<2, R3, R26
@@ -915,9 +915,9 @@ again325:
 	MOVD aStep+160(FP), R14
 	ADD R14, R12
 	SUBS $1, R13
-	BGT again325
+	BGT again381
 	MOVD gate_len+104(FP), R14
-	CBZ R14, skip326
+	CBZ R14, skip382
 	MOVW $0x0, R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -1008,7 +1008,7 @@ again325:
 	FMOVQ 16(R3), F17
 	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
-skip326:
+skip382:
 	MOVW floor+200(FP), R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -1085,13 +1085,13 @@ skip326:
 	FMOVQ F0, 16(R3)
 	ADD $32, R0
 	SUBS $8, R1
-	BGT again324
+	BGT again380
 	RET
 
 TEXT ·tile4x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again327:
+again383:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1144,7 +1144,7 @@ again327:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again328:
+again384:
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	ADD R8<<2, R3, R26
@@ -1167,9 +1167,9 @@ again328:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again328
+	BGT again384
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip329
+	CBZ R10, skip385
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1216,7 +1216,7 @@ again328:
 	FMOVQ 16(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip329:
+skip385:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1257,13 +1257,13 @@ skip329:
 	FMOVQ F0, 16(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again327
+	BGT again383
 	RET
 
 TEXT ·tile2x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again330:
+again386:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1292,7 +1292,7 @@ again330:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again331:
+again387:
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<2, R3, R26
@@ -1307,9 +1307,9 @@ again331:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again331
+	BGT again387
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip332
+	CBZ R8, skip388
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1334,7 +1334,7 @@ again331:
 	FMOVQ 16(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip332:
+skip388:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1357,13 +1357,13 @@ skip332:
 	FMOVQ F0, 16(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again330
+	BGT again386
 	RET
 
 TEXT ·tile1x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again333:
+again389:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1380,7 +1380,7 @@ again333:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again334:
+again390:
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	ADD R5<<2, R3, R26
@@ -1391,9 +1391,9 @@ again334:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again334
+	BGT again390
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip335
+	CBZ R7, skip391
 	MOVW $0x0, R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1407,7 +1407,7 @@ again334:
 	FMOVQ 16(R3), F3
 	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-skip335:
+skip391:
 	MOVW floor+200(FP), R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1421,13 +1421,13 @@ skip335:
 	FMOVQ F0, 16(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again333
+	BGT again389
 	RET
 
 TEXT ·tile8x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again336:
+again392:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1520,7 +1520,7 @@ again336:
 	MOVD bStride+168(FP), R11
 	MOVD ZR, R12
 	MOVD depth+184(FP), R13
-again337:
+again393:
 	FMOVQ 0(R2), F8
 	ADD R12<<2, R3, R26
 	VLD1R (R26), [V9.S4]
@@ -1550,9 +1550,9 @@ again337:
 	MOVD aStep+160(FP), R14
 	ADD R14, R12
 	SUBS $1, R13
-	BGT again337
+	BGT again393
 	MOVD gate_len+104(FP), R14
-	CBZ R14, skip338
+	CBZ R14, skip394
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1619,7 +1619,7 @@ again337:
 	FMOVQ 0(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip338:
+skip394:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1680,13 +1680,13 @@ skip338:
 	FMOVQ F0, 0(R3)
 	ADD $32, R0
 	SUBS $8, R1
-	BGT again336
+	BGT again392
 	RET
 
 TEXT ·tile4x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again339:
+again395:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1735,7 +1735,7 @@ again339:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again340:
+again396:
 	FMOVQ 0(R2), F4
 	ADD R8<<2, R3, R26
 	VLD1R (R26), [V5.S4]
@@ -1753,9 +1753,9 @@ again340:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again340
+	BGT again396
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip341
+	CBZ R10, skip397
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1790,7 +1790,7 @@ again340:
 	FMOVQ 0(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip341:
+skip397:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1823,13 +1823,13 @@ skip341:
 	FMOVQ F0, 0(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again339
+	BGT again395
 	RET
 
 TEXT ·tile2x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again342:
+again398:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1856,7 +1856,7 @@ again342:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again343:
+again399:
 	FMOVQ 0(R2), F2
 	ADD R6<<2, R3, R26
 	VLD1R (R26), [V3.S4]
@@ -1868,9 +1868,9 @@ again343:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again343
+	BGT again399
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip344
+	CBZ R8, skip400
 	MOVW $0x0, R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1889,7 +1889,7 @@ again343:
 	FMOVQ 0(R3), F3
 	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-skip344:
+skip400:
 	MOVW floor+200(FP), R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1908,13 +1908,13 @@ skip344:
 	FMOVQ F0, 0(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again342
+	BGT again398
 	RET
 
 TEXT ·tile1x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again345:
+again401:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1930,7 +1930,7 @@ again345:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again346:
+again402:
 	FMOVQ 0(R2), F1
 	ADD R5<<2, R3, R26
 	VLD1R (R26), [V2.S4]
@@ -1939,9 +1939,9 @@ again346:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again346
+	BGT again402
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip347
+	CBZ R7, skip403
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -1952,7 +1952,7 @@ again346:
 	FMOVQ 0(R3), F2
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-skip347:
+skip403:
 	MOVW floor+200(FP), R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -1964,14 +1964,14 @@ skip347:
 	FMOVQ F2, 0(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again345
+	BGT again401
 	RET
 
 TEXT ·tile8x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again348:
+again404:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2064,7 +2064,7 @@ again348:
 	MOVD bStride+168(FP), R11
 	MOVD ZR, R12
 	MOVD depth+184(FP), R13
-again349:
+again405:
 	FMOVS 0(R2), F8
 	ADD R12<<2, R3, R26
 	VLD1R (R26), [V9.S4]
@@ -2094,9 +2094,9 @@ again349:
 	MOVD aStep+160(FP), R14
 	ADD R14, R12
 	SUBS $1, R13
-	BGT again349
+	BGT again405
 	MOVD gate_len+104(FP), R14
-	CBZ R14, skip350
+	CBZ R14, skip406
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -2163,7 +2163,7 @@ again349:
 	FMOVS 0(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip350:
+skip406:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -2224,14 +2224,14 @@ skip350:
 	FMOVS F0, 0(R3)
 	ADD $32, R0
 	SUBS $8, R1
-	BGT again348
+	BGT again404
 	RET
 
 TEXT ·tile4x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again351:
+again407:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2280,7 +2280,7 @@ again351:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again352:
+again408:
 	FMOVS 0(R2), F4
 	ADD R8<<2, R3, R26
 	VLD1R (R26), [V5.S4]
@@ -2298,9 +2298,9 @@ again352:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again352
+	BGT again408
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip353
+	CBZ R10, skip409
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -2335,7 +2335,7 @@ again352:
 	FMOVS 0(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip353:
+skip409:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -2368,14 +2368,14 @@ skip353:
 	FMOVS F0, 0(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again351
+	BGT again407
 	RET
 
 TEXT ·tile2x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again354:
+again410:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2402,7 +2402,7 @@ again354:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again355:
+again411:
 	FMOVS 0(R2), F2
 	ADD R6<<2, R3, R26
 	VLD1R (R26), [V3.S4]
@@ -2414,9 +2414,9 @@ again355:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again355
+	BGT again411
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip356
+	CBZ R8, skip412
 	MOVW $0x0, R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -2435,7 +2435,7 @@ again355:
 	FMOVS 0(R3), F3
 	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-skip356:
+skip412:
 	MOVW floor+200(FP), R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -2454,14 +2454,14 @@ skip356:
 	FMOVS F0, 0(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again354
+	BGT again410
 	RET
 
 TEXT ·tile1x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again357:
+again413:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2477,7 +2477,7 @@ again357:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again358:
+again414:
 	FMOVS 0(R2), F1
 	ADD R5<<2, R3, R26
 	VLD1R (R26), [V2.S4]
@@ -2486,9 +2486,9 @@ again358:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again358
+	BGT again414
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip359
+	CBZ R7, skip415
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -2499,7 +2499,7 @@ again358:
 	FMOVS 0(R3), F2
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-skip359:
+skip415:
 	MOVW floor+200(FP), R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -2511,7 +2511,7 @@ skip359:
 	FMOVS F2, 0(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again357
+	BGT again413
 	RET
 
 TEXT ·dotNEON(SB), NOSPLIT, $0-76
@@ -2522,13 +2522,13 @@ TEXT ·dotNEON(SB), NOSPLIT, $0-76
 	VDUP R26, V0.S4
 	MOVD y_len+56(FP), R3
 	MOVD x_len+32(FP), R4
-again360:
+again416:
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVD ZR, R5
 	AND $-4, R3, R6
-	CBZ R6, skip361
-again362:
+	CBZ R6, skip417
+again418:
 	ADD R5<<2, R1, R26
 	FMOVQ 0(R26), F2
 	ADD R5<<2, R2, R26
@@ -2536,11 +2536,11 @@ again362:
 	VFMLA V2.S4, V3.S4, V1.S4
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again362
-skip361:
+	BGT again418
+skip417:
 	AND $3, R3, R6
-	CBZ R6, skip363
-again364:
+	CBZ R6, skip419
+again420:
 	ADD R5<<2, R1, R26
 	FMOVS 0(R26), F2
 	ADD R5<<2, R2, R26
@@ -2548,8 +2548,8 @@ again364:
 	VFMLA V2.S4, V3.S4, V1.S4
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again364
-skip363:
+	BGT again420
+skip419:
 	WORD $0x6e21d422 // faddp v2.4s, v1.4s, v1.4s
 	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
@@ -2557,7 +2557,7 @@ skip363:
 	ADD $4, R0
 	ADD R3<<2, R1
 	SUBS R3, R4
-	BGT again360
+	BGT again416
 	RET
 
 TEXT ·expNEON(SB), NOSPLIT, $0-48
@@ -2566,8 +2566,8 @@ TEXT ·expNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip365
-again366:
+	CBZ R4, skip421
+again422:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0xc2ae0000, R26
@@ -2625,11 +2625,11 @@ again366:
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again366
-skip365:
+	BGT again422
+skip421:
 	AND $3, R2, R4
-	CBZ R4, skip367
-again368:
+	CBZ R4, skip423
+again424:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0xc2ae0000, R26
@@ -2687,8 +2687,8 @@ again368:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again368
-skip367:
+	BGT again424
+skip423:
 	RET
 
 TEXT ·logNEON(SB), NOSPLIT, $0-48
@@ -2697,8 +2697,8 @@ TEXT ·logNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip369
-again370:
+	CBZ R4, skip425
+again426:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0x3f3504f3, R26
@@ -2743,11 +2743,11 @@ again370:
 	FMOVQ F2, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again370
-skip369:
+	BGT again426
+skip425:
 	AND $3, R2, R4
-	CBZ R4, skip371
-again372:
+	CBZ R4, skip427
+again428:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0x3f3504f3, R26
@@ -2792,8 +2792,8 @@ again372:
 	FMOVS F2, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again372
-skip371:
+	BGT again428
+skip427:
 	RET
 
 TEXT ·tanhNEON(SB), NOSPLIT, $0-48
@@ -2802,8 +2802,8 @@ TEXT ·tanhNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip373
-again374:
+	CBZ R4, skip429
+again430:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0x7fffffff, R26
@@ -2878,11 +2878,11 @@ again374:
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again374
-skip373:
+	BGT again430
+skip429:
 	AND $3, R2, R4
-	CBZ R4, skip375
-again376:
+	CBZ R4, skip431
+again432:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0x7fffffff, R26
@@ -2957,8 +2957,8 @@ again376:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again376
-skip375:
+	BGT again432
+skip431:
 	RET
 
 TEXT ·logTanhSlopeNEON(SB), NOSPLIT, $0-48
@@ -2967,8 +2967,8 @@ TEXT ·logTanhSlopeNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip377
-again378:
+	CBZ R4, skip433
+again434:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0x3f800000, R26
@@ -3081,11 +3081,11 @@ again378:
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again378
-skip377:
+	BGT again434
+skip433:
 	AND $3, R2, R4
-	CBZ R4, skip379
-again380:
+	CBZ R4, skip435
+again436:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0x3f800000, R26
@@ -3198,8 +3198,8 @@ again380:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again380
-skip379:
+	BGT again436
+skip435:
 	RET
 
 TEXT ·eluNEON(SB), NOSPLIT, $0-48
@@ -3208,8 +3208,8 @@ TEXT ·eluNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip381
-again382:
+	CBZ R4, skip437
+again438:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0x0, R26
@@ -3277,11 +3277,11 @@ again382:
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again382
-skip381:
+	BGT again438
+skip437:
 	AND $3, R2, R4
-	CBZ R4, skip383
-again384:
+	CBZ R4, skip439
+again440:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0x0, R26
@@ -3349,8 +3349,8 @@ again384:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again384
-skip383:
+	BGT again440
+skip439:
 	RET
 
 TEXT ·addNEON(SB), NOSPLIT, $0-72
@@ -3360,8 +3360,8 @@ TEXT ·addNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip385
-again386:
+	CBZ R5, skip441
+again442:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3371,11 +3371,11 @@ again386:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again386
-skip385:
+	BGT again442
+skip441:
 	AND $3, R3, R5
-	CBZ R5, skip387
-again388:
+	CBZ R5, skip443
+again444:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3385,8 +3385,8 @@ again388:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again388
-skip387:
+	BGT again444
+skip443:
 	RET
 
 TEXT ·subNEON(SB), NOSPLIT, $0-72
@@ -3396,8 +3396,8 @@ TEXT ·subNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip389
-again390:
+	CBZ R5, skip445
+again446:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3407,11 +3407,11 @@ again390:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again390
-skip389:
+	BGT again446
+skip445:
 	AND $3, R3, R5
-	CBZ R5, skip391
-again392:
+	CBZ R5, skip447
+again448:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3421,8 +3421,8 @@ again392:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again392
-skip391:
+	BGT again448
+skip447:
 	RET
 
 TEXT ·mulNEON(SB), NOSPLIT, $0-72
@@ -3432,8 +3432,8 @@ TEXT ·mulNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip393
-again394:
+	CBZ R5, skip449
+again450:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3443,11 +3443,11 @@ again394:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again394
-skip393:
+	BGT again450
+skip449:
 	AND $3, R3, R5
-	CBZ R5, skip395
-again396:
+	CBZ R5, skip451
+again452:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3457,8 +3457,8 @@ again396:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again396
-skip395:
+	BGT again452
+skip451:
 	RET
 
 TEXT ·divNEON(SB), NOSPLIT, $0-72
@@ -3468,8 +3468,8 @@ TEXT ·divNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip397
-again398:
+	CBZ R5, skip453
+again454:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3479,11 +3479,11 @@ again398:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again398
-skip397:
+	BGT again454
+skip453:
 	AND $3, R3, R5
-	CBZ R5, skip399
-again400:
+	CBZ R5, skip455
+again456:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3493,8 +3493,8 @@ again400:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again400
-skip399:
+	BGT again456
+skip455:
 	RET
 
 TEXT ·gateNEON(SB), NOSPLIT, $0-72
@@ -3504,8 +3504,8 @@ TEXT ·gateNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip401
-again402:
+	CBZ R5, skip457
+again458:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3518,11 +3518,11 @@ again402:
 	FMOVQ F0, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again402
-skip401:
+	BGT again458
+skip457:
 	AND $3, R3, R5
-	CBZ R5, skip403
-again404:
+	CBZ R5, skip459
+again460:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3535,8 +3535,8 @@ again404:
 	FMOVS F0, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again404
-skip403:
+	BGT again460
+skip459:
 	RET
 
 TEXT ·affineNEON(SB), NOSPLIT, $0-56
@@ -3549,8 +3549,8 @@ TEXT ·affineNEON(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip405
-again406:
+	CBZ R4, skip461
+again462:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F2
 	VMOV V1.B16, V3.B16
@@ -3559,11 +3559,11 @@ again406:
 	FMOVQ F3, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again406
-skip405:
+	BGT again462
+skip461:
 	AND $3, R2, R4
-	CBZ R4, skip407
-again408:
+	CBZ R4, skip463
+again464:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F2
 	VMOV V1.B16, V3.B16
@@ -3572,8 +3572,8 @@ again408:
 	FMOVS F3, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again408
-skip407:
+	BGT again464
+skip463:
 	RET
 
 TEXT ·clampNEON(SB), NOSPLIT, $0-56
@@ -3586,8 +3586,8 @@ TEXT ·clampNEON(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip409
-again410:
+	CBZ R4, skip465
+again466:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F2
 	WORD $0x4e20f443 // fmax v3.4s, v2.4s, v0.4s
@@ -3596,11 +3596,11 @@ again410:
 	FMOVQ F2, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again410
-skip409:
+	BGT again466
+skip465:
 	AND $3, R2, R4
-	CBZ R4, skip411
-again412:
+	CBZ R4, skip467
+again468:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F2
 	WORD $0x4e20f443 // fmax v3.4s, v2.4s, v0.4s
@@ -3609,8 +3609,8 @@ again412:
 	FMOVS F2, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again412
-skip411:
+	BGT again468
+skip467:
 	RET
 
 TEXT ·blendNEON(SB), NOSPLIT, $0-52
@@ -3622,8 +3622,8 @@ TEXT ·blendNEON(SB), NOSPLIT, $0-52
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip413
-again414:
+	CBZ R5, skip469
+again470:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F1
 	ADD R4<<2, R2, R26
@@ -3635,11 +3635,11 @@ again414:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again414
-skip413:
+	BGT again470
+skip469:
 	AND $3, R3, R5
-	CBZ R5, skip415
-again416:
+	CBZ R5, skip471
+again472:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F1
 	ADD R4<<2, R2, R26
@@ -3651,8 +3651,8 @@ again416:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again416
-skip415:
+	BGT again472
+skip471:
 	RET
 
 TEXT ·adamNEON(SB), NOSPLIT, $0-108
@@ -3683,8 +3683,8 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-108
 	MOVD weights_len+8(FP), R4
 	MOVD ZR, R5
 	AND $-4, R4, R6
-	CBZ R6, skip417
-again418:
+	CBZ R6, skip473
+again474:
 	ADD R5<<2, R3, R26
 	FMOVQ 0(R26), F10
 	WORD $0x6e20dd4b // fmul v11.4s, v10.4s, v0.4s
@@ -3718,11 +3718,11 @@ again418:
 	FMOVQ F12, 0(R26)
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again418
-skip417:
+	BGT again474
+skip473:
 	AND $3, R4, R6
-	CBZ R6, skip419
-again420:
+	CBZ R6, skip475
+again476:
 	ADD R5<<2, R3, R26
 	FMOVS 0(R26), F10
 	WORD $0x6e20dd4b // fmul v11.4s, v10.4s, v0.4s
@@ -3756,8 +3756,8 @@ again420:
 	FMOVS F12, 0(R26)
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again420
-skip419:
+	BGT again476
+skip475:
 	RET
 
 TEXT ·normalizeNEON(SB), NOSPLIT, $0-64
@@ -3769,7 +3769,7 @@ TEXT ·normalizeNEON(SB), NOSPLIT, $0-64
 	VDUP R26, V1.S4
 	MOVD width+48(FP), R2
 	MOVD x_len+32(FP), R3
-again421:
+again477:
 	VLD1R (R1), [V2.S4]
 	MOVW $0x0, R26
 	VDUP R26, V3.S4
@@ -3777,8 +3777,8 @@ again421:
 	VDUP R26, V4.S4
 	MOVD ZR, R4
 	AND $-4, R2, R5
-	CBZ R5, skip422
-again423:
+	CBZ R5, skip478
+again479:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F5
 	WORD $0x4ea2d4a6 // fsub v6.4s, v5.4s, v2.4s
@@ -3786,11 +3786,11 @@ again423:
 	VFMLA V6.S4, V6.S4, V4.S4
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again423
-skip422:
+	BGT again479
+skip478:
 	AND $3, R2, R5
-	CBZ R5, skip424
-again425:
+	CBZ R5, skip480
+again481:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F5
 	WORD $0x4ea2d4a6 // fsub v6.4s, v5.4s, v2.4s
@@ -3799,8 +3799,8 @@ again425:
 	VFMLA V6.S4, V6.S4, V4.S4
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again425
-skip424:
+	BGT again481
+skip480:
 	WORD $0x6e23d465 // faddp v5.4s, v3.4s, v3.4s
 	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
 	WORD $0x6e24d483 // faddp v3.4s, v4.4s, v4.4s
@@ -3821,8 +3821,8 @@ skip424:
 	WORD $0x6e24fc45 // fdiv v5.4s, v2.4s, v4.4s
 	MOVD ZR, R4
 	AND $-4, R2, R5
-	CBZ R5, skip426
-again427:
+	CBZ R5, skip482
+again483:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F2
 	WORD $0x4ea3d444 // fsub v4.4s, v2.4s, v3.4s
@@ -3832,11 +3832,11 @@ again427:
 	FMOVQ F4, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again427
-skip426:
+	BGT again483
+skip482:
 	AND $3, R2, R5
-	CBZ R5, skip428
-again429:
+	CBZ R5, skip484
+again485:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F2
 	WORD $0x4ea3d444 // fsub v4.4s, v2.4s, v3.4s
@@ -3846,12 +3846,12 @@ again429:
 	FMOVS F4, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again429
-skip428:
+	BGT again485
+skip484:
 	ADD R2<<2, R0
 	ADD R2<<2, R1
 	SUBS R2, R3
-	BGT again421
+	BGT again477
 	RET
 
 TEXT ·normalizeGradientNEON(SB), NOSPLIT, $0-84
@@ -3862,7 +3862,7 @@ TEXT ·normalizeGradientNEON(SB), NOSPLIT, $0-84
 	VDUP R26, V0.S4
 	MOVD width+72(FP), R3
 	MOVD x_len+32(FP), R4
-again430:
+again486:
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVW $0x0, R26
@@ -3874,8 +3874,8 @@ again430:
 	VDUP R26, V5.S4
 	MOVD ZR, R5
 	AND $-4, R3, R6
-	CBZ R6, skip431
-again432:
+	CBZ R6, skip487
+again488:
 	ADD R5<<2, R1, R26
 	FMOVQ 0(R26), F6
 	WORD $0x4ea3d4c7 // fsub v7.4s, v6.4s, v3.4s
@@ -3887,11 +3887,11 @@ again432:
 	VFMLA V6.S4, V7.S4, V2.S4
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again432
-skip431:
+	BGT again488
+skip487:
 	AND $3, R3, R6
-	CBZ R6, skip433
-again434:
+	CBZ R6, skip489
+again490:
 	ADD R5<<2, R1, R26
 	FMOVS 0(R26), F6
 	WORD $0x4ea3d4c7 // fsub v7.4s, v6.4s, v3.4s
@@ -3904,8 +3904,8 @@ again434:
 	VFMLA V6.S4, V7.S4, V2.S4
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again434
-skip433:
+	BGT again490
+skip489:
 	WORD $0x6e24d486 // faddp v6.4s, v4.4s, v4.4s
 	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
 	WORD $0x6e25d4a4 // faddp v4.4s, v5.4s, v5.4s
@@ -3935,8 +3935,8 @@ skip433:
 	WORD $0x6e21dca2 // fmul v2.4s, v5.4s, v1.4s
 	MOVD ZR, R5
 	AND $-4, R3, R6
-	CBZ R6, skip435
-again436:
+	CBZ R6, skip491
+again492:
 	ADD R5<<2, R1, R26
 	FMOVQ 0(R26), F1
 	WORD $0x4ea4d425 // fsub v5.4s, v1.4s, v4.4s
@@ -3950,11 +3950,11 @@ again436:
 	FMOVQ F1, 0(R26)
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again436
-skip435:
+	BGT again492
+skip491:
 	AND $3, R3, R6
-	CBZ R6, skip437
-again438:
+	CBZ R6, skip493
+again494:
 	ADD R5<<2, R1, R26
 	FMOVS 0(R26), F1
 	WORD $0x4ea4d425 // fsub v5.4s, v1.4s, v4.4s
@@ -3968,11 +3968,11 @@ again438:
 	FMOVS F1, 0(R26)
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again438
-skip437:
+	BGT again494
+skip493:
 	ADD R3<<2, R0
 	ADD R3<<2, R1
 	ADD R3<<2, R2
 	SUBS R3, R4
-	BGT again430
+	BGT again486
 	RET

@@ -11,9 +11,16 @@ import (
 // multiplication, which only the L1 cache can supply, so B is taken a small block at a time. The other
 // terms are added in the same order as in a dense product, and give the same sums.
 
-// sparseFunc is a tileFunc for one row at a time. It adds only the terms whose bits are set in masks[row].
-type sparseFunc func(c, a, b, start, gate []float32, rows []int32, masks []uint64,
-	cStride, aStride, bStride, startStride int, floor float32)
+// sparseFunc is a tileFunc for one row at a time, and a block of B with no gaps. It adds only the terms whose bits are set
+// in masks[row], and meanwhile brings ahead into the L2 cache. Sums go on from c and are stored as they are, except at the ends.
+type sparseFunc func(c, a, b, start, gate, ahead []float32, rows []int32, masks []uint64,
+	cStride, aStride, ends int, floor float32)
+
+// The bits of ends: the first block of terms takes start, and the last one gate and floor.
+const (
+	firstBlock = 1 << iota
+	lastBlock
+)
 
 type sparseSet struct {
 	// tiles[i] is fewest+i vectors wide.
@@ -63,11 +70,19 @@ func (p *Product) runSparse(rows []int32) int {
 		if k == 0 && float64(countBits(masks)) > densestSparse*float64(len(rows)*depth) {
 			return 0
 		}
+		ends, next := 0, k+depth
+		if k == 0 {
+			ends |= firstBlock
+		}
+		if next == p.A.Cols {
+			ends, next = ends|lastBlock, k
+		}
 		for j := 0; j < panels*width; j += width {
 			b := p.Work.packed(p.B.Slice(k, k+depth).Columns(j, j+width))
-			start, startStride := p.start(j, width, k)
-			gate, floor := p.finish(j, k+depth)
-			run(p.C.Data[j:], a.Data, b, start, gate, rows, masks, p.C.Stride, a.Stride, width, startStride, floor)
+			ahead := p.B.Data[min(next*p.B.Stride+j*depth, len(p.B.Data)):]
+			start, _ := p.start(j, width, 0)
+			gate, floor := p.finish(j, p.A.Cols)
+			run(p.C.Data[j:], a.Data, b, start, gate, ahead, rows, masks, p.C.Stride, a.Stride, ends, floor)
 		}
 	}
 	return panels * width

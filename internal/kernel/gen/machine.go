@@ -6,7 +6,10 @@ import (
 	"math"
 )
 
-const floatBytes = 4
+const (
+	floatBytes = 4
+	lineFloats = 64 / floatBytes
+)
 
 // Values that only a target can look into.
 type (

@@ -7,8 +7,17 @@ import (
 )
 
 // The arguments are those of kernel.sparseFunc.
-const sparseSignature = "func(c, a, b, start, gate []float32, rows []int32, masks []uint64, " +
-	"cStride, aStride, bStride, startStride int, floor float32)"
+const sparseSignature = "func(c, a, b, start, gate, ahead []float32, rows []int32, masks []uint64, " +
+	"cStride, aStride, ends int, floor float32)"
+
+// The bits of ends, as in package kernel.
+const (
+	firstBlock = 1 << iota
+	lastBlock
+)
+
+// aheadLines is how much of the next block of B is fetched with each row: all of it in 128 rows.
+const aheadLines = 4
 
 // sparseSet emits the tiles of one row that skip the zeros of A, for each width from fewest to most vectors.
 func (m machine) sparseSet(fewest, most int) {
@@ -19,8 +28,7 @@ func (m machine) sparseSet(fewest, most int) {
 		name := fmt.Sprintf("sparse%d%s", vectors*m.lanes, m.name)
 		fmt.Fprint(m.table, name, ", ")
 		m.begin(name, sparseSignature)
-		t := &tileWriter{machine: m, panel: panel{1, vectors, whole}}
-		t.write(t.multiplySparse)
+		m.sparseTile(vectors)
 		m.finish()
 	}
 	fmt.Fprintln(m.table, "},\n},")
@@ -54,24 +62,75 @@ func (m machine) nonzero() {
 	})
 }
 
-// multiplySparse adds a row of B times A's value, for each bit of the row's mask, lowest first.
-func (t *tileWriter) multiplySparse() {
-	a, b, bStride := t.rowPointer(t.rowList, 0, "a", "aStride"), t.base("b"), t.integer("bStride")
-	asm.SHLQ(operand.U8(2), gp(bStride))
-	left := asm.GP64()
-	asm.MOVLQSX(memory(at(t.rowList, nil)), left)
-	asm.MOVQ(operand.Mem{Base: gp(t.base("masks")), Index: left, Scale: 8}, left)
-	t.unlessZero(left, func() {
-		k, again := asm.GP64(), newLabel("again")
-		asm.Label(string(again))
-		asm.TZCNTQ(left, k)
-		value := t.broadcast(at(a, k))
-		asm.IMULQ(gp(bStride), k)
-		asm.ADDQ(gp(b), k)
-		for j := range t.vectors {
-			t.accumulate(t.sums[0][j], memory(address{k, nil, j * t.lanes}), value)
+// sparseTile keeps its arguments in registers: vector loads bound it, and on Zen 5 a scalar load costs as much as six of them.
+func (m machine) sparseTile(vectors int) {
+	rows, masks, ends, ahead := m.base("rows"), m.base("masks"), m.integer("ends"), m.base("ahead")
+	a, b, c, aStride, cStride := m.base("a"), m.base("b"), m.base("c"), m.integer("aStride"), m.integer("cStride")
+	sums := make([]vector, vectors)
+	for j := range sums {
+		sums[j] = m.zero()
+	}
+	each := func(row register, f func(sum vector, place address)) {
+		for j, sum := range sums {
+			f(sum, address{row, nil, j * m.lanes})
 		}
-		asm.BLSRQ(left, left)
-		asm.JNZ(again)
+	}
+	load := func(sum vector, place address) { asm.VMOVUPS(memory(place), op(sum)) }
+	m.repeat(m.length("rows"), 1, func() {
+		aRow, cRow, terms := asm.GP64(), asm.GP64(), asm.GP64()
+		asm.MOVLQSX(memory(at(rows, nil)), aRow)
+		asm.MOVQ(operand.Mem{Base: gp(masks), Index: aRow, Scale: 8}, terms)
+		asm.MOVQ(aRow, cRow)
+		moveToRow(aRow, a, aStride)
+		moveToRow(cRow, c, cStride)
+		branch(ends, firstBlock, func() { each(m.base("start"), load) }, func() { each(cRow, load) })
+		for line := range aheadLines {
+			asm.PREFETCHT1(memory(address{ahead, nil, line * lineFloats}))
+		}
+		m.advance(ahead, aheadLines*lineFloats)
+		m.unlessZero(terms, func() { m.addTerms(sums, terms, aRow, b) })
+		branch(ends, lastBlock, func() {
+			m.unlessZero(m.length("gate"), func() {
+				zero := m.zero()
+				each(m.rowPointer(rows, 0, "gate", "cStride"), func(sum vector, place address) { m.gate(sum, m.load(place, nil), zero) })
+			})
+			floor := m.scalar("floor")
+			each(cRow, func(sum vector, place address) { m.store(m.atLeast(sum, floor), place, nil) })
+		}, func() {
+			each(cRow, func(sum vector, place address) { m.store(sum, place, nil) })
+		})
+		m.advance(rows, 1)
 	})
+}
+
+// addTerms adds a row of B times A's value, for each bit of terms, lowest first.
+func (m machine) addTerms(sums []vector, terms, aRow, b register) {
+	k, again := asm.GP64(), newLabel("again")
+	asm.Label(string(again))
+	asm.TZCNTQ(gp(terms), k)
+	value := m.broadcast(at(aRow, k))
+	asm.IMUL3Q(operand.U32(len(sums)*m.lanes*floatBytes), k, k)
+	asm.ADDQ(gp(b), k)
+	for j, sum := range sums {
+		m.accumulate(sum, memory(address{k, nil, j * m.lanes}), value)
+	}
+	asm.BLSRQ(gp(terms), gp(terms))
+	asm.JNZ(again)
+}
+
+// moveToRow turns a row's number into its address.
+func moveToRow(row, matrix, stride register) {
+	asm.IMULQ(gp(stride), gp(row))
+	asm.LEAQ(memory(at(matrix, row)), gp(row))
+}
+
+func branch(flags register, bit uint32, set, unset func()) {
+	otherwise, end := newLabel("otherwise"), newLabel("end")
+	asm.TESTQ(operand.U32(bit), gp(flags))
+	asm.JZ(otherwise)
+	set()
+	asm.JMP(end)
+	asm.Label(string(otherwise))
+	unset()
+	asm.Label(string(end))
 }

@@ -38,7 +38,7 @@ func (m machine) tiles(panels []panel) {
 			fmt.Fprintf(m.table, "{%d, %s}, ", rows, name)
 			m.begin(name, tileSignature)
 			t := &tileWriter{machine: m, panel: panel{rows, p.vectors, p.ending}}
-			t.write(t.multiply)
+			t.write()
 			m.finish()
 		}
 		fmt.Fprintln(m.table, "}},")
@@ -52,16 +52,16 @@ type tileWriter struct {
 	panel
 	last    mask
 	rowList register
-	sums    [8][16]vector
+	sums    [8][4]vector
 }
 
-func (t *tileWriter) write(multiply func()) {
+func (t *tileWriter) write() {
 	if t.rowList = t.base("rows"); t.ending != whole {
 		t.last = t.lastLanes(t.integer("width"), (t.vectors-1)*t.lanes)
 	}
 	t.repeat(t.length("rows"), t.rows, func() {
 		t.eachSum("start", "startStride", func(sum *vector, place address, only mask) { *sum = t.load(place, only) })
-		multiply()
+		t.multiply()
 		t.unlessZero(t.length("gate"), func() {
 			zero := t.zero()
 			t.eachSum("gate", "cStride", func(sum *vector, place address, only mask) { t.gate(*sum, t.load(place, only), zero) })
