@@ -210,8 +210,15 @@ func BenchmarkAct(b *testing.B) {
 	}
 	d := p.Description()
 	s, action := p.NewStream(), make([]float32, len(d.ActionNames))
-	for b.Loop() {
-		if err := s.Act(d.ObservationHigh, action); err != nil {
+	// The time depends on which units are active, so the observations vary.
+	observations := make([][]float32, 1024)
+	for i := range observations {
+		for j, low := range d.ObservationLow {
+			observations[i] = append(observations[i], low+rand.Float32()*(d.ObservationHigh[j]-low))
+		}
+	}
+	for i := 0; b.Loop(); i++ {
+		if err := s.Act(observations[i%len(observations)], action); err != nil {
 			b.Fatal(err)
 		}
 	}

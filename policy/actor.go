@@ -19,6 +19,7 @@ type actor struct {
 	free    int
 	inputs  []float32
 	buffers [][]float32
+	work    kernel.Workspace
 }
 
 func (p *Policy) newActor(rows int) actor {
@@ -48,7 +49,7 @@ func (a *actor) scaleFrame(frame, observation, past []float32) {
 
 // choose writes an action for each row of scaled inputs: tanh μ or, given random, tanh(μ + σε).
 func (a *actor) choose(random *rand.Rand, inputs kernel.Matrix, actions []float32) {
-	outputs, size := a.policy.forward(inputs, a.buffers), len(a.spaces.ActionNames)
+	outputs, size := a.policy.forward(inputs, a.buffers, &a.work), len(a.spaces.ActionNames)
 	for i := range outputs.Rows {
 		u, logStds := outputs.Row(i)[:a.free], outputs.Row(i)[a.free:]
 		if random != nil {

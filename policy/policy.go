@@ -101,14 +101,14 @@ func (p *Policy) Outside(observation []float32) int {
 }
 
 // forward runs the network on the rows of x, with a buffer for each layer's result.
-func (p *Policy) forward(x kernel.Matrix, buffers [][]float32) kernel.Matrix {
+func (p *Policy) forward(x kernel.Matrix, buffers [][]float32, work *kernel.Workspace) kernel.Matrix {
 	for i, weights := range p.weights {
 		activation := p.description.Activation
 		if i == len(p.weights)-1 {
 			activation = ""
 		}
 		y := kernel.View(buffers[i], x.Rows, weights.Cols)
-		product := kernel.Product{C: y, A: x, B: weights, Bias: p.description.Layers[i].Bias, ReLU: activation == ReLU}
+		product := kernel.Product{C: y, A: x, B: weights, Bias: p.description.Layers[i].Bias, ReLU: activation == ReLU, Work: work}
 		product.Run()
 		switch activation {
 		case Tanh:

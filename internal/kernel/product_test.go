@@ -120,10 +120,12 @@ func TestSkippingZerosGivesTheDenseBits(t *testing.T) {
 			p.Work, p.EmptyRows = nil, false
 			p.Run()
 			dense := slices.Clone(p.C.Data)
-			copy(p.C.Data, normals(random, len(dense), 1))
-			p.Work, p.EmptyRows = NewWorkspace(), p.Gate != nil
-			if p.Run(); !slices.Equal(p.C.Data, dense) {
-				t.Fatalf("%dx%dx%d differs when zeros are skipped", rows, depth, cols)
+			for _, p.Work = range []*Workspace{new(Workspace), NewWorkspace()} {
+				copy(p.C.Data, normals(random, len(dense), 1))
+				p.EmptyRows = p.Gate != nil
+				if p.Run(); !slices.Equal(p.C.Data, dense) {
+					t.Fatalf("%dx%dx%d differs when zeros are skipped", rows, depth, cols)
+				}
 			}
 			if rows <= rowBlock && p.runSparse(everyRow[:rows]) == 0 {
 				t.Fatalf("%dx%dx%d skipped nothing", rows, depth, cols)

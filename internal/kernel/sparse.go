@@ -33,15 +33,16 @@ const (
 	// sparseBlock is the values in a block of B: two thirds of a 48 KB cache. Smaller blocks gain too little.
 	sparseBlock = 8192
 	maskBits    = 64
-	// With fewer rows or terms, or a larger share that is not zero, dense tiles are faster.
-	fewestSparseRows  = 24
+	// Fewer rows do not repay a copy of B.
+	fewestCopiedRows = 24
+	// With fewer terms, or a larger share that is not zero, dense tiles are faster.
 	fewestSparseTerms = 64
 	densestSparse     = 0.68
 )
 
 var cacheHoldsBlock = cpuid.CPU.Cache.L1D >= 6*sparseBlock && cpuid.CPU.Supports(cpuid.BMI1, cpuid.BMI2)
 
-// Workspace is scratch memory for the products of one thread.
+// Workspace is scratch memory for the products of one thread. The zero value serves those that need no copy of A or B.
 type Workspace struct {
 	live  [rowBlock]int32
 	masks [rowBlock]uint64
@@ -56,17 +57,26 @@ func NewWorkspace() *Workspace {
 // runSparse computes the first columns of the listed rows of C, and returns how many: 0 if dense tiles would be faster.
 func (p *Product) runSparse(rows []int32) int {
 	set := active.sparse
-	if set == nil || !cacheHoldsBlock || p.Work == nil || p.Paired || len(rows) < fewestSparseRows ||
+	if set == nil || !cacheHoldsBlock || p.Work == nil || p.Paired || len(rows) == 0 ||
 		p.A.Cols < fewestSparseTerms || p.C.Cols < set.fewest*set.lanes || p.A.Step != 1 && p.A.Stride != 1 {
 		return 0
 	}
 	panels, vectors := set.divide(p.C.Cols / set.lanes)
 	width, run := vectors*set.lanes, set.tiles[vectors-set.fewest]
+	// Rows of B that lie apart would crowd a few of the cache's sets.
+	packB := p.B.Stride != width || uintptr(unsafe.Pointer(&p.B.Data[0]))%64 != 0
+	if (packB || p.A.Step != 1) && (len(rows) < fewestCopiedRows || p.Work.b == nil) {
+		return 0
+	}
 	step, masks := min(maskBits, sparseBlock/width&^7), p.Work.masks[:p.A.Rows]
 	for k := 0; k < p.A.Cols; k += step {
 		depth := min(step, p.A.Cols-k)
-		a := p.Work.byRows(p.A.Columns(k, k+depth))
-		set.nonzero(masks, a.Data, a.Stride, depth)
+		a, aStride := p.A.Data[k*p.A.Step:], p.A.Stride
+		if p.A.Step != 1 {
+			a, aStride = p.Work.a, depth
+			Transpose(View(a, p.A.Rows, depth), p.A.T().Slice(k, k+depth))
+		}
+		set.nonzero(masks, a, aStride, depth)
 		if k == 0 && float64(countBits(masks)) > densestSparse*float64(len(rows)*depth) {
 			return 0
 		}
@@ -78,11 +88,14 @@ func (p *Product) runSparse(rows []int32) int {
 			ends, next = ends|lastBlock, k
 		}
 		for j := 0; j < panels*width; j += width {
-			b := p.Work.packed(p.B.Slice(k, k+depth).Columns(j, j+width))
+			b := p.B.Data[k*p.B.Stride+j:]
+			if packB {
+				b = p.Work.packed(b, p.B.Stride, depth, width)
+			}
 			ahead := p.B.Data[min(next*p.B.Stride+j*depth, len(p.B.Data)):]
 			start, _ := p.start(j, width, 0)
 			gate, floor := p.finish(j, p.A.Cols)
-			run(p.C.Data[j:], a.Data, b, start, gate, ahead, rows, masks, p.C.Stride, a.Stride, ends, floor)
+			run(p.C.Data[j:], a, b, start, gate, ahead, rows, masks, p.C.Stride, aStride, ends, floor)
 		}
 	}
 	return panels * width
@@ -97,23 +110,10 @@ func (s *sparseSet) divide(row int) (panels, vectors int) {
 	return panels, row / panels
 }
 
-// byRows is a, with a Step of 1.
-func (w *Workspace) byRows(a Matrix) Matrix {
-	if a.Step == 1 {
-		return a
-	}
-	turned := View(w.a, a.Rows, a.Cols)
-	Transpose(turned, a.T())
-	return turned
-}
-
-// packed is b with no gaps, from the start of a cache line. Rows that lie apart would crowd a few of the cache's sets.
-func (w *Workspace) packed(b Matrix) []float32 {
-	if b.Stride == b.Cols && uintptr(unsafe.Pointer(&b.Data[0]))%64 == 0 {
-		return b.Data
-	}
-	for k := range b.Rows {
-		copy(w.b[k*b.Cols:], b.Row(k))
+// packed is a copy of a block with no gaps, from the start of a cache line.
+func (w *Workspace) packed(block []float32, stride, rows, width int) []float32 {
+	for k := range rows {
+		copy(w.b[k*width:], block[k*stride:][:width])
 	}
 	return w.b
 }
