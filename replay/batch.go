@@ -49,13 +49,18 @@ type position struct {
 // Gather writes rows lo up to hi of the batch, each with the transition that pick names for it.
 func (b *Buffer) Gather(batch *Batch, lo, hi int, pick func(row int) int) {
 	var group [32]position
+	var picked [len(group)]int
 	for ; lo < hi; lo += len(group) {
 		positions := group[:min(len(group), hi-lo)]
+		// Picks may miss the cache, and overlap only in a loop of their own.
 		for i := range positions {
-			transition := pick(lo + i)
-			if positions[i] = b.locate(transition); batch.Transition != nil {
-				batch.Transition[lo+i] = transition
-			}
+			picked[i] = pick(lo + i)
+		}
+		if batch.Transition != nil {
+			copy(batch.Transition[lo:], picked[:len(positions)])
+		}
+		for i := range positions {
+			positions[i] = b.locate(picked[i])
 		}
 		b.touch(batch, lo, positions)
 		for i, p := range positions {
@@ -77,14 +82,17 @@ func (b *Buffer) locate(transition int) position {
 // cache misses overlap. The sum is stored only to keep the reads; fill overwrites it.
 func (b *Buffer) touch(batch *Batch, first int, positions []position) {
 	d, size, actions := b.data, b.data.ObservationSize(), b.data.ActionSize()
-	next := d.NextObservations
+	next, ahead := d.NextObservations, b.options.NStep-1
 	if next == nil {
-		next = d.Observations
+		next, ahead = d.Observations, b.options.NStep
 	}
+	// A masked vector load fetches the cache lines of its unused lanes too.
+	reach, last := (size+15)&^15-1, len(next)-1
 	var sum float32
 	for _, p := range positions {
-		lo, hi := p.row*size, (p.row+1)*size-1
-		sum += d.Observations[lo] + d.Observations[hi] + next[lo] + next[hi] + d.Actions[p.row*actions] + d.Rewards[p.row]
+		now, later := p.row*size, min((p.row+ahead)*size, last)
+		sum += d.Observations[now] + d.Observations[min(now+reach, last)] + next[later] + next[min(later+reach, last)] +
+			d.Actions[p.row*actions] + d.Rewards[p.row]
 	}
 	batch.Observation[first*b.inputSize] = sum
 }
