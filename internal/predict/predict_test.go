@@ -57,13 +57,15 @@ func TestInputAsPeopleSaveIt(t *testing.T) {
 
 func TestBadInputNamesItsLineAndKeepsEarlierAnswers(t *testing.T) {
 	for in, want := range map[string][2]string{
-		"1,2,3\n":      {"", "line 1: there are 3 values, but the policy takes 2"},
-		"x,z\n":        {"", `line 1: the header has no column "y"`},
-		"x,y,x\n":      {"", `column "x" twice`},
-		"1,0\n1\n":     {"0\n", "line 2: there are 1 values"},
-		"1,0\n\n1,\n":  {"0\n", `line 3: column "y" holds ""`},
-		"1,0\n1,NaN\n": {"0\n", `line 2: observation "y" is NaN`},
-		"1,0\n1e39,0":  {"0\n", `line 2: column "x" holds "1e39"`},
+		"1,2,3\n":        {"", "line 1: there are 3 values, but the policy takes 2"},
+		"x,z\n":          {"", `line 1: the header has no column "y"`},
+		"PAR1\x15\x04":   {"", "line 1: it is not text"},
+		"ARROW1\x00\x00": {"", "line 1: it is not text"},
+		"x,y,x\n":        {"", `column "x" twice`},
+		"1,0\n1\n":       {"0\n", "line 2: there are 1 values"},
+		"1,0\n\n1,\n":    {"0\n", `line 3: column "y" holds ""`},
+		"1,0\n1,NaN\n":   {"0\n", `line 2: observation "y" is NaN`},
+		"1,0\n1e39,0":    {"0\n", `line 2: column "x" holds "1e39"`},
 	} {
 		if got, err := answers(switching(t), Options{}, in); got != want[0] || fault.ExitCode(err) != 2 || !strings.Contains(err.Error(), want[1]) {
 			t.Errorf("%q gives %q, %v; want %q", in, got, err, want)

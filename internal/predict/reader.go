@@ -71,6 +71,9 @@ func (r *reader) next() (observation []float32, newEpisode bool, err error) {
 // readLayout takes the separator and the columns from the first line. The comma
 // is tried last, since with the other separators it may be a decimal mark.
 func (r *reader) readLayout(text string) error {
+	if strings.ContainsRune(text, 0) || strings.HasPrefix(text, "PAR1\x15") || strings.HasPrefix(text, "\x89HDF") {
+		return r.errorf("it is not text, and predict reads only CSV. Save the observations as CSV, one to a line")
+	}
 	var best error
 	most := 0
 	for _, r.separator = range "\t;," {
