@@ -25,7 +25,17 @@ func (w *jsonWalker) walk(object string, visit leafVisitor) error {
 	return w.object(1, visit)
 }
 
-func (w *jsonWalker) skip() { w.rest = strings.TrimLeft(w.rest, " \t,:") }
+// A table finds these several times faster than the strings package, which builds one at each call.
+var (
+	isFiller  = [256]bool{' ': true, '\t': true, ',': true, ':': true}
+	endsValue = [256]bool{' ': true, '\t': true, ',': true, '}': true}
+)
+
+func (w *jsonWalker) skip() {
+	for w.rest != "" && isFiller[w.rest[0]] {
+		w.rest = w.rest[1:]
+	}
+}
 
 func (w *jsonWalker) take(length int) (text string) {
 	text, w.rest = w.rest[:length], w.rest[length:]
@@ -62,7 +72,11 @@ func (w *jsonWalker) value(depth int, visit leafVisitor) error {
 		}
 		return visit(w.name, w.take(length))
 	}
-	return visit(w.name, strings.TrimPrefix(w.take(strings.IndexAny(w.rest, ",} \t")), "null"))
+	length := 0
+	for !endsValue[w.rest[length]] {
+		length++
+	}
+	return visit(w.name, strings.TrimPrefix(w.take(length), "null"))
 }
 
 func (w *jsonWalker) text() string {
