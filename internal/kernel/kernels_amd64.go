@@ -68,25 +68,27 @@ func normalizeAVX512(dst []float32, x []float32, width int, perValue float32, fl
 
 func normalizeGradientAVX512(dst []float32, x []float32, gradient []float32, width int, perValue float32)
 
+func packAVX512(dst []float32, x []float32, dstStride int, xStride int, rows int, width int)
+
 func nonzeroAVX512(masks []uint64, a []float32, aStride int, depth int)
 
-func sparse128AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse128AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse144AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse144AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse160AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse160AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse176AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse176AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse192AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse192AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse208AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse208AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse224AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse224AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse240AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse240AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse256AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse256AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
 func tile6x16AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, rows []int32, cStride int, aStride int, aStep int, bStride int, startStride int, depth int, width int, floor float32)
 
@@ -138,17 +140,19 @@ func normalizeAVX2(dst []float32, x []float32, width int, perValue float32, floo
 
 func normalizeGradientAVX2(dst []float32, x []float32, gradient []float32, width int, perValue float32)
 
+func packAVX2(dst []float32, x []float32, dstStride int, xStride int, rows int, width int)
+
 func nonzeroAVX2(masks []uint64, a []float32, aStride int, depth int)
 
-func sparse64AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse64AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse72AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse72AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse80AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse80AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse88AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse88AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
-func sparse96AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+func sparse96AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 
 func transposeAVX(dst []float32, x []float32, dstStride int, xStride int, blocks int)
 
@@ -216,6 +220,8 @@ var avx512 = instructionSet{
 	sparse: &sparseSet{
 		lanes:   16,
 		fewest:  8,
+		ragged:  true,
+		pack:    packAVX512,
 		nonzero: nonzeroAVX512,
 		tiles:   []sparseFunc{sparse128AVX512, sparse144AVX512, sparse160AVX512, sparse176AVX512, sparse192AVX512, sparse208AVX512, sparse224AVX512, sparse240AVX512, sparse256AVX512},
 	},
@@ -248,6 +254,8 @@ var avx2 = instructionSet{
 	sparse: &sparseSet{
 		lanes:   8,
 		fewest:  8,
+		ragged:  false,
+		pack:    packAVX2,
 		nonzero: nonzeroAVX2,
 		tiles:   []sparseFunc{sparse64AVX2, sparse72AVX2, sparse80AVX2, sparse88AVX2, sparse96AVX2},
 	},

@@ -3997,6 +3997,48 @@ skip108:
 	VZEROUPPER
 	RET
 
+// func packAVX512(dst []float32, x []float32, dstStride int, xStride int, rows int, width int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·packAVX512(SB), NOSPLIT, $0-80
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  x_base+24(FP), CX
+	MOVQ  dstStride+48(FP), DX
+	MOVQ  xStride+56(FP), BX
+	MOVQ  width+72(FP), SI
+	MOVQ  SI, DI
+	ANDQ  $-16, DI
+	SUBQ  DI, SI
+	MOVQ  $-1, R8
+	BZHIQ SI, R8, R8
+	KMOVW R8, K1
+	MOVQ  rows+64(FP), R8
+
+again109:
+	XORQ  R9, R9
+	TESTQ DI, DI
+	JZ    skip111
+
+again110:
+	VMOVUPS (CX)(R9*4), Z0
+	VMOVUPS Z0, (AX)(R9*4)
+	ADDQ    $+16, R9
+	CMPQ    R9, DI
+	JLT     again110
+
+skip111:
+	TESTQ     SI, SI
+	JZ        skip112
+	VMOVUPS.Z (CX)(R9*4), K1, Z0
+	VMOVUPS   Z0, (AX)(R9*4)
+
+skip112:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $+1, R8
+	JGT  again109
+	VZEROUPPER
+	RET
+
 // func nonzeroAVX512(masks []uint64, a []float32, aStride int, depth int)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·nonzeroAVX512(SB), NOSPLIT, $0-64
@@ -4013,13 +4055,13 @@ TEXT ·nonzeroAVX512(SB), NOSPLIT, $0-64
 	KMOVW        DI, K1
 	MOVQ         masks_len+8(FP), DI
 
-again109:
+again113:
 	XORQ  R8, R8
 	XORQ  R9, R9
 	TESTQ SI, SI
-	JZ    skip111
+	JZ    skip115
 
-again110:
+again114:
 	VMOVUPS (CX)(R9*4), Z1
 	VCMPPS  $0x04, Z0, Z1, K2
 	KMOVW   K2, R10
@@ -4027,32 +4069,37 @@ again110:
 	ORQ     R10, R8
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JLT     again110
+	JLT     again114
 
-skip111:
+skip115:
 	TESTQ     BX, BX
-	JZ        skip112
+	JZ        skip116
 	VMOVUPS.Z (CX)(R9*4), K1, Z1
 	VCMPPS    $0x04, Z0, Z1, K2
 	KMOVW     K2, R10
 	SHLXQ     R9, R10, R10
 	ORQ       R10, R8
 
-skip112:
+skip116:
 	MOVQ R8, (AX)
 	LEAQ 8(AX), AX
 	LEAQ (CX)(DX*4), CX
 	SUBQ $+1, DI
-	JGT  again109
+	JGT  again113
 	VZEROUPPER
 	RET
 
-// func sparse128AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
-// Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparse128AVX512(SB), NOSPLIT, $0-220
+// func sparse128AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, BMI2, MMX+
+TEXT ·sparse128AVX512(SB), NOSPLIT, $0-228
+	MOVQ         width+208(FP), AX
+	SUBQ         $+112, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -4069,47 +4116,47 @@ TEXT ·sparse128AVX512(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Z7
 	MOVQ         rows_len+152(FP), R11
 
-again113:
-	MOVLQSX (AX), R12
-	MOVQ    (CX)(R12*8), R14
-	MOVQ    R12, R13
-	IMULQ   R9, R12
-	LEAQ    (SI)(R12*4), R12
-	IMULQ   R10, R13
-	LEAQ    (R8)(R13*4), R13
-	TESTQ   $0x00000001, DX
-	JZ      otherwise114
-	MOVQ    start_base+72(FP), R15
-	VMOVUPS (R15), Z0
-	VMOVUPS 64(R15), Z1
-	VMOVUPS 128(R15), Z2
-	VMOVUPS 192(R15), Z3
-	VMOVUPS 256(R15), Z4
-	VMOVUPS 320(R15), Z5
-	VMOVUPS 384(R15), Z6
-	VMOVUPS 448(R15), Z7
-	JMP     end115
+again117:
+	MOVLQSX   (AX), R12
+	MOVQ      (CX)(R12*8), R14
+	MOVQ      R12, R13
+	IMULQ     R9, R12
+	LEAQ      (SI)(R12*4), R12
+	IMULQ     R10, R13
+	LEAQ      (R8)(R13*4), R13
+	TESTQ     $0x00000001, DX
+	JZ        otherwise118
+	MOVQ      start_base+72(FP), R15
+	VMOVUPS   (R15), Z0
+	VMOVUPS   64(R15), Z1
+	VMOVUPS   128(R15), Z2
+	VMOVUPS   192(R15), Z3
+	VMOVUPS   256(R15), Z4
+	VMOVUPS   320(R15), Z5
+	VMOVUPS   384(R15), Z6
+	VMOVUPS.Z 448(R15), K1, Z7
+	JMP       end119
 
-otherwise114:
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
+otherwise118:
+	VMOVUPS   (R13), Z0
+	VMOVUPS   64(R13), Z1
+	VMOVUPS   128(R13), Z2
+	VMOVUPS   192(R13), Z3
+	VMOVUPS   256(R13), Z4
+	VMOVUPS   320(R13), Z5
+	VMOVUPS   384(R13), Z6
+	VMOVUPS.Z 448(R13), K1, Z7
 
-end115:
+end119:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip116
+	JZ         skip120
 
-again117:
+again121:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Z8
 	IMUL3Q       $0x00000200, R15, R15
@@ -4123,46 +4170,46 @@ again117:
 	VFMADD231PS  384(R15), Z8, Z6
 	VFMADD231PS  448(R15), Z8, Z7
 	BLSRQ        R14, R14
-	JNZ          again117
+	JNZ          again121
 
-skip116:
+skip120:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise118
+	JZ           otherwise122
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip120
+	JZ           skip124
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
 	MOVQ         gate_base+96(FP), R14
 	LEAQ         (R14)(R12*4), R12
 	VMOVUPS      (R12), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z0, K1, Z0
+	VCMPPS       $0x1e, Z8, Z9, K2
+	VMOVUPS.Z    Z0, K2, Z0
 	VMOVUPS      64(R12), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x1e, Z8, Z9, K2
+	VMOVUPS.Z    Z1, K2, Z1
 	VMOVUPS      128(R12), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x1e, Z8, Z9, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      192(R12), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x1e, Z8, Z9, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      256(R12), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z4, K1, Z4
+	VCMPPS       $0x1e, Z8, Z9, K2
+	VMOVUPS.Z    Z4, K2, Z4
 	VMOVUPS      320(R12), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z5, K1, Z5
+	VCMPPS       $0x1e, Z8, Z9, K2
+	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      384(R12), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z6, K1, Z6
-	VMOVUPS      448(R12), Z9
-	VCMPPS       $0x1e, Z8, Z9, K1
-	VMOVUPS.Z    Z7, K1, Z7
+	VCMPPS       $0x1e, Z8, Z9, K2
+	VMOVUPS.Z    Z6, K2, Z6
+	VMOVUPS.Z    448(R12), K1, Z9
+	VCMPPS       $0x1e, Z8, Z9, K2
+	VMOVUPS.Z    Z7, K2, Z7
 
-skip120:
-	VBROADCASTSS floor+216(FP), Z8
+skip124:
+	VBROADCASTSS floor+224(FP), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMOVUPS      Z0, (R13)
 	VMAXPS       Z1, Z8, Z0
@@ -4178,10 +4225,10 @@ skip120:
 	VMAXPS       Z6, Z8, Z0
 	VMOVUPS      Z0, 384(R13)
 	VMAXPS       Z7, Z8, Z0
-	VMOVUPS      Z0, 448(R13)
-	JMP          end119
+	VMOVUPS      Z0, K1, 448(R13)
+	JMP          end123
 
-otherwise118:
+otherwise122:
 	VMOVUPS Z0, (R13)
 	VMOVUPS Z1, 64(R13)
 	VMOVUPS Z2, 128(R13)
@@ -4189,21 +4236,26 @@ otherwise118:
 	VMOVUPS Z4, 256(R13)
 	VMOVUPS Z5, 320(R13)
 	VMOVUPS Z6, 384(R13)
-	VMOVUPS Z7, 448(R13)
+	VMOVUPS Z7, K1, 448(R13)
 
-end119:
+end123:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again113
+	JGT  again117
 	VZEROUPPER
 	RET
 
-// func sparse144AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
-// Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparse144AVX512(SB), NOSPLIT, $0-220
+// func sparse144AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, BMI2, MMX+
+TEXT ·sparse144AVX512(SB), NOSPLIT, $0-228
+	MOVQ         width+208(FP), AX
+	SUBQ         $+128, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -4221,49 +4273,49 @@ TEXT ·sparse144AVX512(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVQ         rows_len+152(FP), R11
 
-again121:
-	MOVLQSX (AX), R12
-	MOVQ    (CX)(R12*8), R14
-	MOVQ    R12, R13
-	IMULQ   R9, R12
-	LEAQ    (SI)(R12*4), R12
-	IMULQ   R10, R13
-	LEAQ    (R8)(R13*4), R13
-	TESTQ   $0x00000001, DX
-	JZ      otherwise122
-	MOVQ    start_base+72(FP), R15
-	VMOVUPS (R15), Z0
-	VMOVUPS 64(R15), Z1
-	VMOVUPS 128(R15), Z2
-	VMOVUPS 192(R15), Z3
-	VMOVUPS 256(R15), Z4
-	VMOVUPS 320(R15), Z5
-	VMOVUPS 384(R15), Z6
-	VMOVUPS 448(R15), Z7
-	VMOVUPS 512(R15), Z8
-	JMP     end123
+again125:
+	MOVLQSX   (AX), R12
+	MOVQ      (CX)(R12*8), R14
+	MOVQ      R12, R13
+	IMULQ     R9, R12
+	LEAQ      (SI)(R12*4), R12
+	IMULQ     R10, R13
+	LEAQ      (R8)(R13*4), R13
+	TESTQ     $0x00000001, DX
+	JZ        otherwise126
+	MOVQ      start_base+72(FP), R15
+	VMOVUPS   (R15), Z0
+	VMOVUPS   64(R15), Z1
+	VMOVUPS   128(R15), Z2
+	VMOVUPS   192(R15), Z3
+	VMOVUPS   256(R15), Z4
+	VMOVUPS   320(R15), Z5
+	VMOVUPS   384(R15), Z6
+	VMOVUPS   448(R15), Z7
+	VMOVUPS.Z 512(R15), K1, Z8
+	JMP       end127
 
-otherwise122:
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
-	VMOVUPS 512(R13), Z8
+otherwise126:
+	VMOVUPS   (R13), Z0
+	VMOVUPS   64(R13), Z1
+	VMOVUPS   128(R13), Z2
+	VMOVUPS   192(R13), Z3
+	VMOVUPS   256(R13), Z4
+	VMOVUPS   320(R13), Z5
+	VMOVUPS   384(R13), Z6
+	VMOVUPS   448(R13), Z7
+	VMOVUPS.Z 512(R13), K1, Z8
 
-end123:
+end127:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip124
+	JZ         skip128
 
-again125:
+again129:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Z9
 	IMUL3Q       $0x00000240, R15, R15
@@ -4278,49 +4330,49 @@ again125:
 	VFMADD231PS  448(R15), Z9, Z7
 	VFMADD231PS  512(R15), Z9, Z8
 	BLSRQ        R14, R14
-	JNZ          again125
+	JNZ          again129
 
-skip124:
+skip128:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise126
+	JZ           otherwise130
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip128
+	JZ           skip132
 	VBROADCASTSS bits00000000<>+0(SB), Z9
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
 	MOVQ         gate_base+96(FP), R14
 	LEAQ         (R14)(R12*4), R12
 	VMOVUPS      (R12), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
-	VMOVUPS.Z    Z0, K1, Z0
+	VCMPPS       $0x1e, Z9, Z10, K2
+	VMOVUPS.Z    Z0, K2, Z0
 	VMOVUPS      64(R12), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
-	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x1e, Z9, Z10, K2
+	VMOVUPS.Z    Z1, K2, Z1
 	VMOVUPS      128(R12), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
-	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x1e, Z9, Z10, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      192(R12), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
-	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x1e, Z9, Z10, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      256(R12), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
-	VMOVUPS.Z    Z4, K1, Z4
+	VCMPPS       $0x1e, Z9, Z10, K2
+	VMOVUPS.Z    Z4, K2, Z4
 	VMOVUPS      320(R12), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
-	VMOVUPS.Z    Z5, K1, Z5
+	VCMPPS       $0x1e, Z9, Z10, K2
+	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      384(R12), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
-	VMOVUPS.Z    Z6, K1, Z6
+	VCMPPS       $0x1e, Z9, Z10, K2
+	VMOVUPS.Z    Z6, K2, Z6
 	VMOVUPS      448(R12), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
-	VMOVUPS.Z    Z7, K1, Z7
-	VMOVUPS      512(R12), Z10
-	VCMPPS       $0x1e, Z9, Z10, K1
-	VMOVUPS.Z    Z8, K1, Z8
+	VCMPPS       $0x1e, Z9, Z10, K2
+	VMOVUPS.Z    Z7, K2, Z7
+	VMOVUPS.Z    512(R12), K1, Z10
+	VCMPPS       $0x1e, Z9, Z10, K2
+	VMOVUPS.Z    Z8, K2, Z8
 
-skip128:
-	VBROADCASTSS floor+216(FP), Z9
+skip132:
+	VBROADCASTSS floor+224(FP), Z9
 	VMAXPS       Z0, Z9, Z0
 	VMOVUPS      Z0, (R13)
 	VMAXPS       Z1, Z9, Z0
@@ -4338,10 +4390,10 @@ skip128:
 	VMAXPS       Z7, Z9, Z0
 	VMOVUPS      Z0, 448(R13)
 	VMAXPS       Z8, Z9, Z0
-	VMOVUPS      Z0, 512(R13)
-	JMP          end127
+	VMOVUPS      Z0, K1, 512(R13)
+	JMP          end131
 
-otherwise126:
+otherwise130:
 	VMOVUPS Z0, (R13)
 	VMOVUPS Z1, 64(R13)
 	VMOVUPS Z2, 128(R13)
@@ -4350,21 +4402,26 @@ otherwise126:
 	VMOVUPS Z5, 320(R13)
 	VMOVUPS Z6, 384(R13)
 	VMOVUPS Z7, 448(R13)
-	VMOVUPS Z8, 512(R13)
+	VMOVUPS Z8, K1, 512(R13)
 
-end127:
+end131:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again121
+	JGT  again125
 	VZEROUPPER
 	RET
 
-// func sparse160AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
-// Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparse160AVX512(SB), NOSPLIT, $0-220
+// func sparse160AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, BMI2, MMX+
+TEXT ·sparse160AVX512(SB), NOSPLIT, $0-228
+	MOVQ         width+208(FP), AX
+	SUBQ         $+144, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -4383,51 +4440,51 @@ TEXT ·sparse160AVX512(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Z9
 	MOVQ         rows_len+152(FP), R11
 
-again129:
-	MOVLQSX (AX), R12
-	MOVQ    (CX)(R12*8), R14
-	MOVQ    R12, R13
-	IMULQ   R9, R12
-	LEAQ    (SI)(R12*4), R12
-	IMULQ   R10, R13
-	LEAQ    (R8)(R13*4), R13
-	TESTQ   $0x00000001, DX
-	JZ      otherwise130
-	MOVQ    start_base+72(FP), R15
-	VMOVUPS (R15), Z0
-	VMOVUPS 64(R15), Z1
-	VMOVUPS 128(R15), Z2
-	VMOVUPS 192(R15), Z3
-	VMOVUPS 256(R15), Z4
-	VMOVUPS 320(R15), Z5
-	VMOVUPS 384(R15), Z6
-	VMOVUPS 448(R15), Z7
-	VMOVUPS 512(R15), Z8
-	VMOVUPS 576(R15), Z9
-	JMP     end131
+again133:
+	MOVLQSX   (AX), R12
+	MOVQ      (CX)(R12*8), R14
+	MOVQ      R12, R13
+	IMULQ     R9, R12
+	LEAQ      (SI)(R12*4), R12
+	IMULQ     R10, R13
+	LEAQ      (R8)(R13*4), R13
+	TESTQ     $0x00000001, DX
+	JZ        otherwise134
+	MOVQ      start_base+72(FP), R15
+	VMOVUPS   (R15), Z0
+	VMOVUPS   64(R15), Z1
+	VMOVUPS   128(R15), Z2
+	VMOVUPS   192(R15), Z3
+	VMOVUPS   256(R15), Z4
+	VMOVUPS   320(R15), Z5
+	VMOVUPS   384(R15), Z6
+	VMOVUPS   448(R15), Z7
+	VMOVUPS   512(R15), Z8
+	VMOVUPS.Z 576(R15), K1, Z9
+	JMP       end135
 
-otherwise130:
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
-	VMOVUPS 512(R13), Z8
-	VMOVUPS 576(R13), Z9
+otherwise134:
+	VMOVUPS   (R13), Z0
+	VMOVUPS   64(R13), Z1
+	VMOVUPS   128(R13), Z2
+	VMOVUPS   192(R13), Z3
+	VMOVUPS   256(R13), Z4
+	VMOVUPS   320(R13), Z5
+	VMOVUPS   384(R13), Z6
+	VMOVUPS   448(R13), Z7
+	VMOVUPS   512(R13), Z8
+	VMOVUPS.Z 576(R13), K1, Z9
 
-end131:
+end135:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip132
+	JZ         skip136
 
-again133:
+again137:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Z10
 	IMUL3Q       $0x00000280, R15, R15
@@ -4443,52 +4500,52 @@ again133:
 	VFMADD231PS  512(R15), Z10, Z8
 	VFMADD231PS  576(R15), Z10, Z9
 	BLSRQ        R14, R14
-	JNZ          again133
+	JNZ          again137
 
-skip132:
+skip136:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise134
+	JZ           otherwise138
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip136
+	JZ           skip140
 	VBROADCASTSS bits00000000<>+0(SB), Z10
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
 	MOVQ         gate_base+96(FP), R14
 	LEAQ         (R14)(R12*4), R12
 	VMOVUPS      (R12), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z0, K1, Z0
+	VCMPPS       $0x1e, Z10, Z11, K2
+	VMOVUPS.Z    Z0, K2, Z0
 	VMOVUPS      64(R12), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x1e, Z10, Z11, K2
+	VMOVUPS.Z    Z1, K2, Z1
 	VMOVUPS      128(R12), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x1e, Z10, Z11, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      192(R12), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x1e, Z10, Z11, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      256(R12), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z4, K1, Z4
+	VCMPPS       $0x1e, Z10, Z11, K2
+	VMOVUPS.Z    Z4, K2, Z4
 	VMOVUPS      320(R12), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z5, K1, Z5
+	VCMPPS       $0x1e, Z10, Z11, K2
+	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      384(R12), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z6, K1, Z6
+	VCMPPS       $0x1e, Z10, Z11, K2
+	VMOVUPS.Z    Z6, K2, Z6
 	VMOVUPS      448(R12), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z7, K1, Z7
+	VCMPPS       $0x1e, Z10, Z11, K2
+	VMOVUPS.Z    Z7, K2, Z7
 	VMOVUPS      512(R12), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z8, K1, Z8
-	VMOVUPS      576(R12), Z11
-	VCMPPS       $0x1e, Z10, Z11, K1
-	VMOVUPS.Z    Z9, K1, Z9
+	VCMPPS       $0x1e, Z10, Z11, K2
+	VMOVUPS.Z    Z8, K2, Z8
+	VMOVUPS.Z    576(R12), K1, Z11
+	VCMPPS       $0x1e, Z10, Z11, K2
+	VMOVUPS.Z    Z9, K2, Z9
 
-skip136:
-	VBROADCASTSS floor+216(FP), Z10
+skip140:
+	VBROADCASTSS floor+224(FP), Z10
 	VMAXPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (R13)
 	VMAXPS       Z1, Z10, Z0
@@ -4508,10 +4565,10 @@ skip136:
 	VMAXPS       Z8, Z10, Z0
 	VMOVUPS      Z0, 512(R13)
 	VMAXPS       Z9, Z10, Z0
-	VMOVUPS      Z0, 576(R13)
-	JMP          end135
+	VMOVUPS      Z0, K1, 576(R13)
+	JMP          end139
 
-otherwise134:
+otherwise138:
 	VMOVUPS Z0, (R13)
 	VMOVUPS Z1, 64(R13)
 	VMOVUPS Z2, 128(R13)
@@ -4521,21 +4578,26 @@ otherwise134:
 	VMOVUPS Z6, 384(R13)
 	VMOVUPS Z7, 448(R13)
 	VMOVUPS Z8, 512(R13)
-	VMOVUPS Z9, 576(R13)
+	VMOVUPS Z9, K1, 576(R13)
 
-end135:
+end139:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again129
+	JGT  again133
 	VZEROUPPER
 	RET
 
-// func sparse176AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
-// Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparse176AVX512(SB), NOSPLIT, $0-220
+// func sparse176AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, BMI2, MMX+
+TEXT ·sparse176AVX512(SB), NOSPLIT, $0-228
+	MOVQ         width+208(FP), AX
+	SUBQ         $+160, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -4555,53 +4617,53 @@ TEXT ·sparse176AVX512(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Z10
 	MOVQ         rows_len+152(FP), R11
 
-again137:
-	MOVLQSX (AX), R12
-	MOVQ    (CX)(R12*8), R14
-	MOVQ    R12, R13
-	IMULQ   R9, R12
-	LEAQ    (SI)(R12*4), R12
-	IMULQ   R10, R13
-	LEAQ    (R8)(R13*4), R13
-	TESTQ   $0x00000001, DX
-	JZ      otherwise138
-	MOVQ    start_base+72(FP), R15
-	VMOVUPS (R15), Z0
-	VMOVUPS 64(R15), Z1
-	VMOVUPS 128(R15), Z2
-	VMOVUPS 192(R15), Z3
-	VMOVUPS 256(R15), Z4
-	VMOVUPS 320(R15), Z5
-	VMOVUPS 384(R15), Z6
-	VMOVUPS 448(R15), Z7
-	VMOVUPS 512(R15), Z8
-	VMOVUPS 576(R15), Z9
-	VMOVUPS 640(R15), Z10
-	JMP     end139
+again141:
+	MOVLQSX   (AX), R12
+	MOVQ      (CX)(R12*8), R14
+	MOVQ      R12, R13
+	IMULQ     R9, R12
+	LEAQ      (SI)(R12*4), R12
+	IMULQ     R10, R13
+	LEAQ      (R8)(R13*4), R13
+	TESTQ     $0x00000001, DX
+	JZ        otherwise142
+	MOVQ      start_base+72(FP), R15
+	VMOVUPS   (R15), Z0
+	VMOVUPS   64(R15), Z1
+	VMOVUPS   128(R15), Z2
+	VMOVUPS   192(R15), Z3
+	VMOVUPS   256(R15), Z4
+	VMOVUPS   320(R15), Z5
+	VMOVUPS   384(R15), Z6
+	VMOVUPS   448(R15), Z7
+	VMOVUPS   512(R15), Z8
+	VMOVUPS   576(R15), Z9
+	VMOVUPS.Z 640(R15), K1, Z10
+	JMP       end143
 
-otherwise138:
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
-	VMOVUPS 512(R13), Z8
-	VMOVUPS 576(R13), Z9
-	VMOVUPS 640(R13), Z10
+otherwise142:
+	VMOVUPS   (R13), Z0
+	VMOVUPS   64(R13), Z1
+	VMOVUPS   128(R13), Z2
+	VMOVUPS   192(R13), Z3
+	VMOVUPS   256(R13), Z4
+	VMOVUPS   320(R13), Z5
+	VMOVUPS   384(R13), Z6
+	VMOVUPS   448(R13), Z7
+	VMOVUPS   512(R13), Z8
+	VMOVUPS   576(R13), Z9
+	VMOVUPS.Z 640(R13), K1, Z10
 
-end139:
+end143:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip140
+	JZ         skip144
 
-again141:
+again145:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Z11
 	IMUL3Q       $0x000002c0, R15, R15
@@ -4618,55 +4680,55 @@ again141:
 	VFMADD231PS  576(R15), Z11, Z9
 	VFMADD231PS  640(R15), Z11, Z10
 	BLSRQ        R14, R14
-	JNZ          again141
+	JNZ          again145
 
-skip140:
+skip144:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise142
+	JZ           otherwise146
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip144
+	JZ           skip148
 	VBROADCASTSS bits00000000<>+0(SB), Z11
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
 	MOVQ         gate_base+96(FP), R14
 	LEAQ         (R14)(R12*4), R12
 	VMOVUPS      (R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z0, K1, Z0
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z0, K2, Z0
 	VMOVUPS      64(R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z1, K2, Z1
 	VMOVUPS      128(R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      192(R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      256(R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z4, K1, Z4
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z4, K2, Z4
 	VMOVUPS      320(R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z5, K1, Z5
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      384(R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z6, K1, Z6
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z6, K2, Z6
 	VMOVUPS      448(R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z7, K1, Z7
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z7, K2, Z7
 	VMOVUPS      512(R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z8, K1, Z8
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z8, K2, Z8
 	VMOVUPS      576(R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z9, K1, Z9
-	VMOVUPS      640(R12), Z12
-	VCMPPS       $0x1e, Z11, Z12, K1
-	VMOVUPS.Z    Z10, K1, Z10
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z9, K2, Z9
+	VMOVUPS.Z    640(R12), K1, Z12
+	VCMPPS       $0x1e, Z11, Z12, K2
+	VMOVUPS.Z    Z10, K2, Z10
 
-skip144:
-	VBROADCASTSS floor+216(FP), Z11
+skip148:
+	VBROADCASTSS floor+224(FP), Z11
 	VMAXPS       Z0, Z11, Z0
 	VMOVUPS      Z0, (R13)
 	VMAXPS       Z1, Z11, Z0
@@ -4688,10 +4750,10 @@ skip144:
 	VMAXPS       Z9, Z11, Z0
 	VMOVUPS      Z0, 576(R13)
 	VMAXPS       Z10, Z11, Z0
-	VMOVUPS      Z0, 640(R13)
-	JMP          end143
+	VMOVUPS      Z0, K1, 640(R13)
+	JMP          end147
 
-otherwise142:
+otherwise146:
 	VMOVUPS Z0, (R13)
 	VMOVUPS Z1, 64(R13)
 	VMOVUPS Z2, 128(R13)
@@ -4702,21 +4764,26 @@ otherwise142:
 	VMOVUPS Z7, 448(R13)
 	VMOVUPS Z8, 512(R13)
 	VMOVUPS Z9, 576(R13)
-	VMOVUPS Z10, 640(R13)
+	VMOVUPS Z10, K1, 640(R13)
 
-end143:
+end147:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again137
+	JGT  again141
 	VZEROUPPER
 	RET
 
-// func sparse192AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
-// Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparse192AVX512(SB), NOSPLIT, $0-220
+// func sparse192AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, BMI2, MMX+
+TEXT ·sparse192AVX512(SB), NOSPLIT, $0-228
+	MOVQ         width+208(FP), AX
+	SUBQ         $+176, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -4737,55 +4804,55 @@ TEXT ·sparse192AVX512(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Z11
 	MOVQ         rows_len+152(FP), R11
 
-again145:
-	MOVLQSX (AX), R12
-	MOVQ    (CX)(R12*8), R14
-	MOVQ    R12, R13
-	IMULQ   R9, R12
-	LEAQ    (SI)(R12*4), R12
-	IMULQ   R10, R13
-	LEAQ    (R8)(R13*4), R13
-	TESTQ   $0x00000001, DX
-	JZ      otherwise146
-	MOVQ    start_base+72(FP), R15
-	VMOVUPS (R15), Z0
-	VMOVUPS 64(R15), Z1
-	VMOVUPS 128(R15), Z2
-	VMOVUPS 192(R15), Z3
-	VMOVUPS 256(R15), Z4
-	VMOVUPS 320(R15), Z5
-	VMOVUPS 384(R15), Z6
-	VMOVUPS 448(R15), Z7
-	VMOVUPS 512(R15), Z8
-	VMOVUPS 576(R15), Z9
-	VMOVUPS 640(R15), Z10
-	VMOVUPS 704(R15), Z11
-	JMP     end147
+again149:
+	MOVLQSX   (AX), R12
+	MOVQ      (CX)(R12*8), R14
+	MOVQ      R12, R13
+	IMULQ     R9, R12
+	LEAQ      (SI)(R12*4), R12
+	IMULQ     R10, R13
+	LEAQ      (R8)(R13*4), R13
+	TESTQ     $0x00000001, DX
+	JZ        otherwise150
+	MOVQ      start_base+72(FP), R15
+	VMOVUPS   (R15), Z0
+	VMOVUPS   64(R15), Z1
+	VMOVUPS   128(R15), Z2
+	VMOVUPS   192(R15), Z3
+	VMOVUPS   256(R15), Z4
+	VMOVUPS   320(R15), Z5
+	VMOVUPS   384(R15), Z6
+	VMOVUPS   448(R15), Z7
+	VMOVUPS   512(R15), Z8
+	VMOVUPS   576(R15), Z9
+	VMOVUPS   640(R15), Z10
+	VMOVUPS.Z 704(R15), K1, Z11
+	JMP       end151
 
-otherwise146:
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
-	VMOVUPS 512(R13), Z8
-	VMOVUPS 576(R13), Z9
-	VMOVUPS 640(R13), Z10
-	VMOVUPS 704(R13), Z11
+otherwise150:
+	VMOVUPS   (R13), Z0
+	VMOVUPS   64(R13), Z1
+	VMOVUPS   128(R13), Z2
+	VMOVUPS   192(R13), Z3
+	VMOVUPS   256(R13), Z4
+	VMOVUPS   320(R13), Z5
+	VMOVUPS   384(R13), Z6
+	VMOVUPS   448(R13), Z7
+	VMOVUPS   512(R13), Z8
+	VMOVUPS   576(R13), Z9
+	VMOVUPS   640(R13), Z10
+	VMOVUPS.Z 704(R13), K1, Z11
 
-end147:
+end151:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip148
+	JZ         skip152
 
-again149:
+again153:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Z12
 	IMUL3Q       $0x00000300, R15, R15
@@ -4803,58 +4870,58 @@ again149:
 	VFMADD231PS  640(R15), Z12, Z10
 	VFMADD231PS  704(R15), Z12, Z11
 	BLSRQ        R14, R14
-	JNZ          again149
+	JNZ          again153
 
-skip148:
+skip152:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise150
+	JZ           otherwise154
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip152
+	JZ           skip156
 	VBROADCASTSS bits00000000<>+0(SB), Z12
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
 	MOVQ         gate_base+96(FP), R14
 	LEAQ         (R14)(R12*4), R12
 	VMOVUPS      (R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z0, K1, Z0
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z0, K2, Z0
 	VMOVUPS      64(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z1, K2, Z1
 	VMOVUPS      128(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      192(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      256(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z4, K1, Z4
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z4, K2, Z4
 	VMOVUPS      320(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z5, K1, Z5
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      384(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z6, K1, Z6
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z6, K2, Z6
 	VMOVUPS      448(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z7, K1, Z7
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z7, K2, Z7
 	VMOVUPS      512(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z8, K1, Z8
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z8, K2, Z8
 	VMOVUPS      576(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z9, K1, Z9
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z9, K2, Z9
 	VMOVUPS      640(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z10, K1, Z10
-	VMOVUPS      704(R12), Z13
-	VCMPPS       $0x1e, Z12, Z13, K1
-	VMOVUPS.Z    Z11, K1, Z11
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z10, K2, Z10
+	VMOVUPS.Z    704(R12), K1, Z13
+	VCMPPS       $0x1e, Z12, Z13, K2
+	VMOVUPS.Z    Z11, K2, Z11
 
-skip152:
-	VBROADCASTSS floor+216(FP), Z12
+skip156:
+	VBROADCASTSS floor+224(FP), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMOVUPS      Z0, (R13)
 	VMAXPS       Z1, Z12, Z0
@@ -4878,10 +4945,10 @@ skip152:
 	VMAXPS       Z10, Z12, Z0
 	VMOVUPS      Z0, 640(R13)
 	VMAXPS       Z11, Z12, Z0
-	VMOVUPS      Z0, 704(R13)
-	JMP          end151
+	VMOVUPS      Z0, K1, 704(R13)
+	JMP          end155
 
-otherwise150:
+otherwise154:
 	VMOVUPS Z0, (R13)
 	VMOVUPS Z1, 64(R13)
 	VMOVUPS Z2, 128(R13)
@@ -4893,21 +4960,26 @@ otherwise150:
 	VMOVUPS Z8, 512(R13)
 	VMOVUPS Z9, 576(R13)
 	VMOVUPS Z10, 640(R13)
-	VMOVUPS Z11, 704(R13)
+	VMOVUPS Z11, K1, 704(R13)
 
-end151:
+end155:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again145
+	JGT  again149
 	VZEROUPPER
 	RET
 
-// func sparse208AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
-// Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparse208AVX512(SB), NOSPLIT, $0-220
+// func sparse208AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, BMI2, MMX+
+TEXT ·sparse208AVX512(SB), NOSPLIT, $0-228
+	MOVQ         width+208(FP), AX
+	SUBQ         $+192, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -4929,57 +5001,57 @@ TEXT ·sparse208AVX512(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Z12
 	MOVQ         rows_len+152(FP), R11
 
-again153:
-	MOVLQSX (AX), R12
-	MOVQ    (CX)(R12*8), R14
-	MOVQ    R12, R13
-	IMULQ   R9, R12
-	LEAQ    (SI)(R12*4), R12
-	IMULQ   R10, R13
-	LEAQ    (R8)(R13*4), R13
-	TESTQ   $0x00000001, DX
-	JZ      otherwise154
-	MOVQ    start_base+72(FP), R15
-	VMOVUPS (R15), Z0
-	VMOVUPS 64(R15), Z1
-	VMOVUPS 128(R15), Z2
-	VMOVUPS 192(R15), Z3
-	VMOVUPS 256(R15), Z4
-	VMOVUPS 320(R15), Z5
-	VMOVUPS 384(R15), Z6
-	VMOVUPS 448(R15), Z7
-	VMOVUPS 512(R15), Z8
-	VMOVUPS 576(R15), Z9
-	VMOVUPS 640(R15), Z10
-	VMOVUPS 704(R15), Z11
-	VMOVUPS 768(R15), Z12
-	JMP     end155
+again157:
+	MOVLQSX   (AX), R12
+	MOVQ      (CX)(R12*8), R14
+	MOVQ      R12, R13
+	IMULQ     R9, R12
+	LEAQ      (SI)(R12*4), R12
+	IMULQ     R10, R13
+	LEAQ      (R8)(R13*4), R13
+	TESTQ     $0x00000001, DX
+	JZ        otherwise158
+	MOVQ      start_base+72(FP), R15
+	VMOVUPS   (R15), Z0
+	VMOVUPS   64(R15), Z1
+	VMOVUPS   128(R15), Z2
+	VMOVUPS   192(R15), Z3
+	VMOVUPS   256(R15), Z4
+	VMOVUPS   320(R15), Z5
+	VMOVUPS   384(R15), Z6
+	VMOVUPS   448(R15), Z7
+	VMOVUPS   512(R15), Z8
+	VMOVUPS   576(R15), Z9
+	VMOVUPS   640(R15), Z10
+	VMOVUPS   704(R15), Z11
+	VMOVUPS.Z 768(R15), K1, Z12
+	JMP       end159
 
-otherwise154:
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
-	VMOVUPS 512(R13), Z8
-	VMOVUPS 576(R13), Z9
-	VMOVUPS 640(R13), Z10
-	VMOVUPS 704(R13), Z11
-	VMOVUPS 768(R13), Z12
+otherwise158:
+	VMOVUPS   (R13), Z0
+	VMOVUPS   64(R13), Z1
+	VMOVUPS   128(R13), Z2
+	VMOVUPS   192(R13), Z3
+	VMOVUPS   256(R13), Z4
+	VMOVUPS   320(R13), Z5
+	VMOVUPS   384(R13), Z6
+	VMOVUPS   448(R13), Z7
+	VMOVUPS   512(R13), Z8
+	VMOVUPS   576(R13), Z9
+	VMOVUPS   640(R13), Z10
+	VMOVUPS   704(R13), Z11
+	VMOVUPS.Z 768(R13), K1, Z12
 
-end155:
+end159:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip156
+	JZ         skip160
 
-again157:
+again161:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Z13
 	IMUL3Q       $0x00000340, R15, R15
@@ -4998,61 +5070,61 @@ again157:
 	VFMADD231PS  704(R15), Z13, Z11
 	VFMADD231PS  768(R15), Z13, Z12
 	BLSRQ        R14, R14
-	JNZ          again157
+	JNZ          again161
 
-skip156:
+skip160:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise158
+	JZ           otherwise162
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip160
+	JZ           skip164
 	VBROADCASTSS bits00000000<>+0(SB), Z13
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
 	MOVQ         gate_base+96(FP), R14
 	LEAQ         (R14)(R12*4), R12
 	VMOVUPS      (R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z0, K1, Z0
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z0, K2, Z0
 	VMOVUPS      64(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z1, K2, Z1
 	VMOVUPS      128(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      192(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      256(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z4, K1, Z4
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z4, K2, Z4
 	VMOVUPS      320(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z5, K1, Z5
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      384(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z6, K1, Z6
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z6, K2, Z6
 	VMOVUPS      448(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z7, K1, Z7
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z7, K2, Z7
 	VMOVUPS      512(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z8, K1, Z8
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z8, K2, Z8
 	VMOVUPS      576(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z9, K1, Z9
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z9, K2, Z9
 	VMOVUPS      640(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z10, K1, Z10
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z10, K2, Z10
 	VMOVUPS      704(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z11, K1, Z11
-	VMOVUPS      768(R12), Z14
-	VCMPPS       $0x1e, Z13, Z14, K1
-	VMOVUPS.Z    Z12, K1, Z12
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z11, K2, Z11
+	VMOVUPS.Z    768(R12), K1, Z14
+	VCMPPS       $0x1e, Z13, Z14, K2
+	VMOVUPS.Z    Z12, K2, Z12
 
-skip160:
-	VBROADCASTSS floor+216(FP), Z13
+skip164:
+	VBROADCASTSS floor+224(FP), Z13
 	VMAXPS       Z0, Z13, Z0
 	VMOVUPS      Z0, (R13)
 	VMAXPS       Z1, Z13, Z0
@@ -5078,10 +5150,10 @@ skip160:
 	VMAXPS       Z11, Z13, Z0
 	VMOVUPS      Z0, 704(R13)
 	VMAXPS       Z12, Z13, Z0
-	VMOVUPS      Z0, 768(R13)
-	JMP          end159
+	VMOVUPS      Z0, K1, 768(R13)
+	JMP          end163
 
-otherwise158:
+otherwise162:
 	VMOVUPS Z0, (R13)
 	VMOVUPS Z1, 64(R13)
 	VMOVUPS Z2, 128(R13)
@@ -5094,21 +5166,26 @@ otherwise158:
 	VMOVUPS Z9, 576(R13)
 	VMOVUPS Z10, 640(R13)
 	VMOVUPS Z11, 704(R13)
-	VMOVUPS Z12, 768(R13)
+	VMOVUPS Z12, K1, 768(R13)
 
-end159:
+end163:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again153
+	JGT  again157
 	VZEROUPPER
 	RET
 
-// func sparse224AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
-// Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparse224AVX512(SB), NOSPLIT, $0-220
+// func sparse224AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, BMI2, MMX+
+TEXT ·sparse224AVX512(SB), NOSPLIT, $0-228
+	MOVQ         width+208(FP), AX
+	SUBQ         $+208, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -5131,59 +5208,59 @@ TEXT ·sparse224AVX512(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Z13
 	MOVQ         rows_len+152(FP), R11
 
-again161:
-	MOVLQSX (AX), R12
-	MOVQ    (CX)(R12*8), R14
-	MOVQ    R12, R13
-	IMULQ   R9, R12
-	LEAQ    (SI)(R12*4), R12
-	IMULQ   R10, R13
-	LEAQ    (R8)(R13*4), R13
-	TESTQ   $0x00000001, DX
-	JZ      otherwise162
-	MOVQ    start_base+72(FP), R15
-	VMOVUPS (R15), Z0
-	VMOVUPS 64(R15), Z1
-	VMOVUPS 128(R15), Z2
-	VMOVUPS 192(R15), Z3
-	VMOVUPS 256(R15), Z4
-	VMOVUPS 320(R15), Z5
-	VMOVUPS 384(R15), Z6
-	VMOVUPS 448(R15), Z7
-	VMOVUPS 512(R15), Z8
-	VMOVUPS 576(R15), Z9
-	VMOVUPS 640(R15), Z10
-	VMOVUPS 704(R15), Z11
-	VMOVUPS 768(R15), Z12
-	VMOVUPS 832(R15), Z13
-	JMP     end163
+again165:
+	MOVLQSX   (AX), R12
+	MOVQ      (CX)(R12*8), R14
+	MOVQ      R12, R13
+	IMULQ     R9, R12
+	LEAQ      (SI)(R12*4), R12
+	IMULQ     R10, R13
+	LEAQ      (R8)(R13*4), R13
+	TESTQ     $0x00000001, DX
+	JZ        otherwise166
+	MOVQ      start_base+72(FP), R15
+	VMOVUPS   (R15), Z0
+	VMOVUPS   64(R15), Z1
+	VMOVUPS   128(R15), Z2
+	VMOVUPS   192(R15), Z3
+	VMOVUPS   256(R15), Z4
+	VMOVUPS   320(R15), Z5
+	VMOVUPS   384(R15), Z6
+	VMOVUPS   448(R15), Z7
+	VMOVUPS   512(R15), Z8
+	VMOVUPS   576(R15), Z9
+	VMOVUPS   640(R15), Z10
+	VMOVUPS   704(R15), Z11
+	VMOVUPS   768(R15), Z12
+	VMOVUPS.Z 832(R15), K1, Z13
+	JMP       end167
 
-otherwise162:
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
-	VMOVUPS 512(R13), Z8
-	VMOVUPS 576(R13), Z9
-	VMOVUPS 640(R13), Z10
-	VMOVUPS 704(R13), Z11
-	VMOVUPS 768(R13), Z12
-	VMOVUPS 832(R13), Z13
+otherwise166:
+	VMOVUPS   (R13), Z0
+	VMOVUPS   64(R13), Z1
+	VMOVUPS   128(R13), Z2
+	VMOVUPS   192(R13), Z3
+	VMOVUPS   256(R13), Z4
+	VMOVUPS   320(R13), Z5
+	VMOVUPS   384(R13), Z6
+	VMOVUPS   448(R13), Z7
+	VMOVUPS   512(R13), Z8
+	VMOVUPS   576(R13), Z9
+	VMOVUPS   640(R13), Z10
+	VMOVUPS   704(R13), Z11
+	VMOVUPS   768(R13), Z12
+	VMOVUPS.Z 832(R13), K1, Z13
 
-end163:
+end167:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip164
+	JZ         skip168
 
-again165:
+again169:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Z14
 	IMUL3Q       $0x00000380, R15, R15
@@ -5203,64 +5280,64 @@ again165:
 	VFMADD231PS  768(R15), Z14, Z12
 	VFMADD231PS  832(R15), Z14, Z13
 	BLSRQ        R14, R14
-	JNZ          again165
+	JNZ          again169
 
-skip164:
+skip168:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise166
+	JZ           otherwise170
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip168
+	JZ           skip172
 	VBROADCASTSS bits00000000<>+0(SB), Z14
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
 	MOVQ         gate_base+96(FP), R14
 	LEAQ         (R14)(R12*4), R12
 	VMOVUPS      (R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z0, K1, Z0
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z0, K2, Z0
 	VMOVUPS      64(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z1, K2, Z1
 	VMOVUPS      128(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      192(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      256(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z4, K1, Z4
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z4, K2, Z4
 	VMOVUPS      320(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z5, K1, Z5
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      384(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z6, K1, Z6
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z6, K2, Z6
 	VMOVUPS      448(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z7, K1, Z7
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z7, K2, Z7
 	VMOVUPS      512(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z8, K1, Z8
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z8, K2, Z8
 	VMOVUPS      576(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z9, K1, Z9
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z9, K2, Z9
 	VMOVUPS      640(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z10, K1, Z10
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z10, K2, Z10
 	VMOVUPS      704(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z11, K1, Z11
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z11, K2, Z11
 	VMOVUPS      768(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z12, K1, Z12
-	VMOVUPS      832(R12), Z15
-	VCMPPS       $0x1e, Z14, Z15, K1
-	VMOVUPS.Z    Z13, K1, Z13
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z12, K2, Z12
+	VMOVUPS.Z    832(R12), K1, Z15
+	VCMPPS       $0x1e, Z14, Z15, K2
+	VMOVUPS.Z    Z13, K2, Z13
 
-skip168:
-	VBROADCASTSS floor+216(FP), Z14
+skip172:
+	VBROADCASTSS floor+224(FP), Z14
 	VMAXPS       Z0, Z14, Z0
 	VMOVUPS      Z0, (R13)
 	VMAXPS       Z1, Z14, Z0
@@ -5288,10 +5365,10 @@ skip168:
 	VMAXPS       Z12, Z14, Z0
 	VMOVUPS      Z0, 768(R13)
 	VMAXPS       Z13, Z14, Z0
-	VMOVUPS      Z0, 832(R13)
-	JMP          end167
+	VMOVUPS      Z0, K1, 832(R13)
+	JMP          end171
 
-otherwise166:
+otherwise170:
 	VMOVUPS Z0, (R13)
 	VMOVUPS Z1, 64(R13)
 	VMOVUPS Z2, 128(R13)
@@ -5305,21 +5382,26 @@ otherwise166:
 	VMOVUPS Z10, 640(R13)
 	VMOVUPS Z11, 704(R13)
 	VMOVUPS Z12, 768(R13)
-	VMOVUPS Z13, 832(R13)
+	VMOVUPS Z13, K1, 832(R13)
 
-end167:
+end171:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again161
+	JGT  again165
 	VZEROUPPER
 	RET
 
-// func sparse240AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
-// Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparse240AVX512(SB), NOSPLIT, $0-220
+// func sparse240AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, BMI2, MMX+
+TEXT ·sparse240AVX512(SB), NOSPLIT, $0-228
+	MOVQ         width+208(FP), AX
+	SUBQ         $+224, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -5343,61 +5425,61 @@ TEXT ·sparse240AVX512(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Z14
 	MOVQ         rows_len+152(FP), R11
 
-again169:
-	MOVLQSX (AX), R12
-	MOVQ    (CX)(R12*8), R14
-	MOVQ    R12, R13
-	IMULQ   R9, R12
-	LEAQ    (SI)(R12*4), R12
-	IMULQ   R10, R13
-	LEAQ    (R8)(R13*4), R13
-	TESTQ   $0x00000001, DX
-	JZ      otherwise170
-	MOVQ    start_base+72(FP), R15
-	VMOVUPS (R15), Z0
-	VMOVUPS 64(R15), Z1
-	VMOVUPS 128(R15), Z2
-	VMOVUPS 192(R15), Z3
-	VMOVUPS 256(R15), Z4
-	VMOVUPS 320(R15), Z5
-	VMOVUPS 384(R15), Z6
-	VMOVUPS 448(R15), Z7
-	VMOVUPS 512(R15), Z8
-	VMOVUPS 576(R15), Z9
-	VMOVUPS 640(R15), Z10
-	VMOVUPS 704(R15), Z11
-	VMOVUPS 768(R15), Z12
-	VMOVUPS 832(R15), Z13
-	VMOVUPS 896(R15), Z14
-	JMP     end171
+again173:
+	MOVLQSX   (AX), R12
+	MOVQ      (CX)(R12*8), R14
+	MOVQ      R12, R13
+	IMULQ     R9, R12
+	LEAQ      (SI)(R12*4), R12
+	IMULQ     R10, R13
+	LEAQ      (R8)(R13*4), R13
+	TESTQ     $0x00000001, DX
+	JZ        otherwise174
+	MOVQ      start_base+72(FP), R15
+	VMOVUPS   (R15), Z0
+	VMOVUPS   64(R15), Z1
+	VMOVUPS   128(R15), Z2
+	VMOVUPS   192(R15), Z3
+	VMOVUPS   256(R15), Z4
+	VMOVUPS   320(R15), Z5
+	VMOVUPS   384(R15), Z6
+	VMOVUPS   448(R15), Z7
+	VMOVUPS   512(R15), Z8
+	VMOVUPS   576(R15), Z9
+	VMOVUPS   640(R15), Z10
+	VMOVUPS   704(R15), Z11
+	VMOVUPS   768(R15), Z12
+	VMOVUPS   832(R15), Z13
+	VMOVUPS.Z 896(R15), K1, Z14
+	JMP       end175
 
-otherwise170:
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
-	VMOVUPS 512(R13), Z8
-	VMOVUPS 576(R13), Z9
-	VMOVUPS 640(R13), Z10
-	VMOVUPS 704(R13), Z11
-	VMOVUPS 768(R13), Z12
-	VMOVUPS 832(R13), Z13
-	VMOVUPS 896(R13), Z14
+otherwise174:
+	VMOVUPS   (R13), Z0
+	VMOVUPS   64(R13), Z1
+	VMOVUPS   128(R13), Z2
+	VMOVUPS   192(R13), Z3
+	VMOVUPS   256(R13), Z4
+	VMOVUPS   320(R13), Z5
+	VMOVUPS   384(R13), Z6
+	VMOVUPS   448(R13), Z7
+	VMOVUPS   512(R13), Z8
+	VMOVUPS   576(R13), Z9
+	VMOVUPS   640(R13), Z10
+	VMOVUPS   704(R13), Z11
+	VMOVUPS   768(R13), Z12
+	VMOVUPS   832(R13), Z13
+	VMOVUPS.Z 896(R13), K1, Z14
 
-end171:
+end175:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip172
+	JZ         skip176
 
-again173:
+again177:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Z15
 	IMUL3Q       $0x000003c0, R15, R15
@@ -5418,67 +5500,67 @@ again173:
 	VFMADD231PS  832(R15), Z15, Z13
 	VFMADD231PS  896(R15), Z15, Z14
 	BLSRQ        R14, R14
-	JNZ          again173
+	JNZ          again177
 
-skip172:
+skip176:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise174
+	JZ           otherwise178
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip176
+	JZ           skip180
 	VBROADCASTSS bits00000000<>+0(SB), Z15
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
 	MOVQ         gate_base+96(FP), R14
 	LEAQ         (R14)(R12*4), R12
 	VMOVUPS      (R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z0, K1, Z0
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z0, K2, Z0
 	VMOVUPS      64(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z1, K2, Z1
 	VMOVUPS      128(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      192(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      256(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z4, K1, Z4
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z4, K2, Z4
 	VMOVUPS      320(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z5, K1, Z5
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      384(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z6, K1, Z6
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z6, K2, Z6
 	VMOVUPS      448(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z7, K1, Z7
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z7, K2, Z7
 	VMOVUPS      512(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z8, K1, Z8
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z8, K2, Z8
 	VMOVUPS      576(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z9, K1, Z9
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z9, K2, Z9
 	VMOVUPS      640(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z10, K1, Z10
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z10, K2, Z10
 	VMOVUPS      704(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z11, K1, Z11
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z11, K2, Z11
 	VMOVUPS      768(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z12, K1, Z12
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z12, K2, Z12
 	VMOVUPS      832(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z13, K1, Z13
-	VMOVUPS      896(R12), Z16
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VMOVUPS.Z    Z14, K1, Z14
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z13, K2, Z13
+	VMOVUPS.Z    896(R12), K1, Z16
+	VCMPPS       $0x1e, Z15, Z16, K2
+	VMOVUPS.Z    Z14, K2, Z14
 
-skip176:
-	VBROADCASTSS floor+216(FP), Z15
+skip180:
+	VBROADCASTSS floor+224(FP), Z15
 	VMAXPS       Z0, Z15, Z0
 	VMOVUPS      Z0, (R13)
 	VMAXPS       Z1, Z15, Z0
@@ -5508,10 +5590,10 @@ skip176:
 	VMAXPS       Z13, Z15, Z0
 	VMOVUPS      Z0, 832(R13)
 	VMAXPS       Z14, Z15, Z0
-	VMOVUPS      Z0, 896(R13)
-	JMP          end175
+	VMOVUPS      Z0, K1, 896(R13)
+	JMP          end179
 
-otherwise174:
+otherwise178:
 	VMOVUPS Z0, (R13)
 	VMOVUPS Z1, 64(R13)
 	VMOVUPS Z2, 128(R13)
@@ -5526,21 +5608,26 @@ otherwise174:
 	VMOVUPS Z11, 704(R13)
 	VMOVUPS Z12, 768(R13)
 	VMOVUPS Z13, 832(R13)
-	VMOVUPS Z14, 896(R13)
+	VMOVUPS Z14, K1, 896(R13)
 
-end175:
+end179:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again169
+	JGT  again173
 	VZEROUPPER
 	RET
 
-// func sparse256AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
-// Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparse256AVX512(SB), NOSPLIT, $0-220
+// func sparse256AVX512(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
+// Requires: AVX, AVX512F, BMI, BMI2, MMX+
+TEXT ·sparse256AVX512(SB), NOSPLIT, $0-228
+	MOVQ         width+208(FP), AX
+	SUBQ         $+240, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -5565,63 +5652,63 @@ TEXT ·sparse256AVX512(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Z15
 	MOVQ         rows_len+152(FP), R11
 
-again177:
-	MOVLQSX (AX), R12
-	MOVQ    (CX)(R12*8), R14
-	MOVQ    R12, R13
-	IMULQ   R9, R12
-	LEAQ    (SI)(R12*4), R12
-	IMULQ   R10, R13
-	LEAQ    (R8)(R13*4), R13
-	TESTQ   $0x00000001, DX
-	JZ      otherwise178
-	MOVQ    start_base+72(FP), R15
-	VMOVUPS (R15), Z0
-	VMOVUPS 64(R15), Z1
-	VMOVUPS 128(R15), Z2
-	VMOVUPS 192(R15), Z3
-	VMOVUPS 256(R15), Z4
-	VMOVUPS 320(R15), Z5
-	VMOVUPS 384(R15), Z6
-	VMOVUPS 448(R15), Z7
-	VMOVUPS 512(R15), Z8
-	VMOVUPS 576(R15), Z9
-	VMOVUPS 640(R15), Z10
-	VMOVUPS 704(R15), Z11
-	VMOVUPS 768(R15), Z12
-	VMOVUPS 832(R15), Z13
-	VMOVUPS 896(R15), Z14
-	VMOVUPS 960(R15), Z15
-	JMP     end179
+again181:
+	MOVLQSX   (AX), R12
+	MOVQ      (CX)(R12*8), R14
+	MOVQ      R12, R13
+	IMULQ     R9, R12
+	LEAQ      (SI)(R12*4), R12
+	IMULQ     R10, R13
+	LEAQ      (R8)(R13*4), R13
+	TESTQ     $0x00000001, DX
+	JZ        otherwise182
+	MOVQ      start_base+72(FP), R15
+	VMOVUPS   (R15), Z0
+	VMOVUPS   64(R15), Z1
+	VMOVUPS   128(R15), Z2
+	VMOVUPS   192(R15), Z3
+	VMOVUPS   256(R15), Z4
+	VMOVUPS   320(R15), Z5
+	VMOVUPS   384(R15), Z6
+	VMOVUPS   448(R15), Z7
+	VMOVUPS   512(R15), Z8
+	VMOVUPS   576(R15), Z9
+	VMOVUPS   640(R15), Z10
+	VMOVUPS   704(R15), Z11
+	VMOVUPS   768(R15), Z12
+	VMOVUPS   832(R15), Z13
+	VMOVUPS   896(R15), Z14
+	VMOVUPS.Z 960(R15), K1, Z15
+	JMP       end183
 
-otherwise178:
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
-	VMOVUPS 512(R13), Z8
-	VMOVUPS 576(R13), Z9
-	VMOVUPS 640(R13), Z10
-	VMOVUPS 704(R13), Z11
-	VMOVUPS 768(R13), Z12
-	VMOVUPS 832(R13), Z13
-	VMOVUPS 896(R13), Z14
-	VMOVUPS 960(R13), Z15
+otherwise182:
+	VMOVUPS   (R13), Z0
+	VMOVUPS   64(R13), Z1
+	VMOVUPS   128(R13), Z2
+	VMOVUPS   192(R13), Z3
+	VMOVUPS   256(R13), Z4
+	VMOVUPS   320(R13), Z5
+	VMOVUPS   384(R13), Z6
+	VMOVUPS   448(R13), Z7
+	VMOVUPS   512(R13), Z8
+	VMOVUPS   576(R13), Z9
+	VMOVUPS   640(R13), Z10
+	VMOVUPS   704(R13), Z11
+	VMOVUPS   768(R13), Z12
+	VMOVUPS   832(R13), Z13
+	VMOVUPS   896(R13), Z14
+	VMOVUPS.Z 960(R13), K1, Z15
 
-end179:
+end183:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip180
+	JZ         skip184
 
-again181:
+again185:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Z16
 	IMUL3Q       $0x00000400, R15, R15
@@ -5643,70 +5730,70 @@ again181:
 	VFMADD231PS  896(R15), Z16, Z14
 	VFMADD231PS  960(R15), Z16, Z15
 	BLSRQ        R14, R14
-	JNZ          again181
+	JNZ          again185
 
-skip180:
+skip184:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise182
+	JZ           otherwise186
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip184
+	JZ           skip188
 	VBROADCASTSS bits00000000<>+0(SB), Z16
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
 	MOVQ         gate_base+96(FP), R14
 	LEAQ         (R14)(R12*4), R12
 	VMOVUPS      (R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z0, K1, Z0
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z0, K2, Z0
 	VMOVUPS      64(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z1, K2, Z1
 	VMOVUPS      128(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      192(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      256(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z4, K1, Z4
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z4, K2, Z4
 	VMOVUPS      320(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z5, K1, Z5
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      384(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z6, K1, Z6
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z6, K2, Z6
 	VMOVUPS      448(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z7, K1, Z7
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z7, K2, Z7
 	VMOVUPS      512(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z8, K1, Z8
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z8, K2, Z8
 	VMOVUPS      576(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z9, K1, Z9
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z9, K2, Z9
 	VMOVUPS      640(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z10, K1, Z10
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z10, K2, Z10
 	VMOVUPS      704(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z11, K1, Z11
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z11, K2, Z11
 	VMOVUPS      768(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z12, K1, Z12
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z12, K2, Z12
 	VMOVUPS      832(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z13, K1, Z13
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z13, K2, Z13
 	VMOVUPS      896(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z14, K1, Z14
-	VMOVUPS      960(R12), Z17
-	VCMPPS       $0x1e, Z16, Z17, K1
-	VMOVUPS.Z    Z15, K1, Z15
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z14, K2, Z14
+	VMOVUPS.Z    960(R12), K1, Z17
+	VCMPPS       $0x1e, Z16, Z17, K2
+	VMOVUPS.Z    Z15, K2, Z15
 
-skip184:
-	VBROADCASTSS floor+216(FP), Z16
+skip188:
+	VBROADCASTSS floor+224(FP), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMOVUPS      Z0, (R13)
 	VMAXPS       Z1, Z16, Z0
@@ -5738,10 +5825,10 @@ skip184:
 	VMAXPS       Z14, Z16, Z0
 	VMOVUPS      Z0, 896(R13)
 	VMAXPS       Z15, Z16, Z0
-	VMOVUPS      Z0, 960(R13)
-	JMP          end183
+	VMOVUPS      Z0, K1, 960(R13)
+	JMP          end187
 
-otherwise182:
+otherwise186:
 	VMOVUPS Z0, (R13)
 	VMOVUPS Z1, 64(R13)
 	VMOVUPS Z2, 128(R13)
@@ -5757,12 +5844,12 @@ otherwise182:
 	VMOVUPS Z12, 768(R13)
 	VMOVUPS Z13, 832(R13)
 	VMOVUPS Z14, 896(R13)
-	VMOVUPS Z15, 960(R13)
+	VMOVUPS Z15, K1, 960(R13)
 
-end183:
+end187:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again177
+	JGT  again181
 	VZEROUPPER
 	RET
 
@@ -5772,7 +5859,7 @@ TEXT ·tile6x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again185:
+again189:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -5838,7 +5925,7 @@ again185:
 	XORQ    R12, R12
 	MOVQ    depth+184(FP), R13
 
-again186:
+again190:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	VBROADCASTSS (DX)(R12*4), Y14
@@ -5862,10 +5949,10 @@ again186:
 	LEAQ         (R10)(R11*4), R10
 	ADDQ         aStep+160(FP), R12
 	SUBQ         $+1, R13
-	JGT          again186
+	JGT          again190
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip187
+	JZ           skip191
 	VBROADCASTSS bits00000000<>+0(SB), Y12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5928,7 +6015,7 @@ again186:
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y11, Y11
 
-skip187:
+skip191:
 	VBROADCASTSS floor+200(FP), Y12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -5980,7 +6067,7 @@ skip187:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         24(AX), AX
 	SUBQ         $+6, CX
-	JGT          again185
+	JGT          again189
 	VZEROUPPER
 	RET
 
@@ -5990,7 +6077,7 @@ TEXT ·tile4x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again188:
+again192:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -6036,7 +6123,7 @@ again188:
 	XORQ    R10, R10
 	MOVQ    depth+184(FP), R11
 
-again189:
+again193:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (DX)(R10*4), Y10
@@ -6054,10 +6141,10 @@ again189:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again189
+	JGT          again193
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip190
+	JZ           skip194
 	VBROADCASTSS bits00000000<>+0(SB), Y8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6100,7 +6187,7 @@ again189:
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y7, Y7
 
-skip190:
+skip194:
 	VBROADCASTSS floor+200(FP), Y8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6136,7 +6223,7 @@ skip190:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again188
+	JGT          again192
 	VZEROUPPER
 	RET
 
@@ -6146,7 +6233,7 @@ TEXT ·tile2x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again191:
+again195:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -6172,7 +6259,7 @@ again191:
 	XORQ    R8, R8
 	MOVQ    depth+184(FP), R9
 
-again192:
+again196:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      32(SI), Y5
 	VBROADCASTSS (DX)(R8*4), Y6
@@ -6184,10 +6271,10 @@ again192:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again192
+	JGT          again196
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip193
+	JZ           skip197
 	VBROADCASTSS bits00000000<>+0(SB), Y4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6210,7 +6297,7 @@ again192:
 	VCMPPS       $0x1e, Y4, Y5, Y5
 	VANDPS       Y5, Y3, Y3
 
-skip193:
+skip197:
 	VBROADCASTSS floor+200(FP), Y4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6230,7 +6317,7 @@ skip193:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again191
+	JGT          again195
 	VZEROUPPER
 	RET
 
@@ -6240,7 +6327,7 @@ TEXT ·tile1x16AVX2(SB), NOSPLIT, $0-204
 	MOVQ rows_base+120(FP), AX
 	MOVQ rows_len+128(FP), CX
 
-again194:
+again198:
 	MOVLQSX (AX), DX
 	IMULQ   startStride+176(FP), DX
 	MOVQ    start_base+72(FP), BX
@@ -6256,7 +6343,7 @@ again194:
 	XORQ    DI, DI
 	MOVQ    depth+184(FP), R8
 
-again195:
+again199:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	VBROADCASTSS (DX)(DI*4), Y4
@@ -6265,10 +6352,10 @@ again195:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again195
+	JGT          again199
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip196
+	JZ           skip200
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6281,7 +6368,7 @@ again195:
 	VCMPPS       $0x1e, Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y1
 
-skip196:
+skip200:
 	VBROADCASTSS floor+200(FP), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6293,7 +6380,7 @@ skip196:
 	VMOVUPS      Y0, 32(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again194
+	JGT          again198
 	VZEROUPPER
 	RET
 
@@ -6311,7 +6398,7 @@ TEXT ·tile8x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again197:
+again201:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -6389,7 +6476,7 @@ again197:
 	XORQ       R14, R14
 	MOVQ       depth+184(FP), R15
 
-again198:
+again202:
 	VMASKMOVPS   (R12), Y1, Y9
 	VBROADCASTSS (DX)(R14*4), Y10
 	VFMADD231PS  Y9, Y10, Y0
@@ -6410,10 +6497,10 @@ again198:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again198
+	JGT          again202
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip199
+	JZ           skip203
 	VBROADCASTSS bits00000000<>+0(SB), Y9
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6472,7 +6559,7 @@ again198:
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y8, Y8
 
-skip199:
+skip203:
 	VBROADCASTSS floor+200(FP), Y9
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6524,7 +6611,7 @@ skip199:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again197
+	JGT          again201
 	VZEROUPPER
 	RET
 
@@ -6542,7 +6629,7 @@ TEXT ·tile4x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again200:
+again204:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -6584,7 +6671,7 @@ again200:
 	XORQ       R10, R10
 	MOVQ       depth+184(FP), R11
 
-again201:
+again205:
 	VMASKMOVPS   (R8), Y1, Y5
 	VBROADCASTSS (DX)(R10*4), Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -6597,10 +6684,10 @@ again201:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again201
+	JGT          again205
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip202
+	JZ           skip206
 	VBROADCASTSS bits00000000<>+0(SB), Y5
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6631,7 +6718,7 @@ again201:
 	VCMPPS       $0x1e, Y5, Y6, Y6
 	VANDPS       Y6, Y4, Y4
 
-skip202:
+skip206:
 	VBROADCASTSS floor+200(FP), Y5
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6659,7 +6746,7 @@ skip202:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again200
+	JGT          again204
 	VZEROUPPER
 	RET
 
@@ -6677,7 +6764,7 @@ TEXT ·tile2x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again203:
+again207:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -6701,7 +6788,7 @@ again203:
 	XORQ       R8, R8
 	MOVQ       depth+184(FP), R9
 
-again204:
+again208:
 	VMASKMOVPS   (SI), Y1, Y3
 	VBROADCASTSS (DX)(R8*4), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -6710,10 +6797,10 @@ again204:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again204
+	JGT          again208
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip205
+	JZ           skip209
 	VBROADCASTSS bits00000000<>+0(SB), Y3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6730,7 +6817,7 @@ again204:
 	VCMPPS       $0x1e, Y3, Y4, Y4
 	VANDPS       Y4, Y2, Y2
 
-skip205:
+skip209:
 	VBROADCASTSS floor+200(FP), Y3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6746,7 +6833,7 @@ skip205:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again203
+	JGT          again207
 	VZEROUPPER
 	RET
 
@@ -6764,7 +6851,7 @@ TEXT ·tile1x8AVX2(SB), NOSPLIT, $0-204
 	VPCMPGTD     Y0, Y1, Y1
 	MOVQ         rows_len+128(FP), CX
 
-again206:
+again210:
 	MOVLQSX    (AX), DX
 	IMULQ      startStride+176(FP), DX
 	MOVQ       start_base+72(FP), BX
@@ -6779,17 +6866,17 @@ again206:
 	XORQ       DI, DI
 	MOVQ       depth+184(FP), R8
 
-again207:
+again211:
 	VMASKMOVPS   (BX), Y1, Y2
 	VBROADCASTSS (DX)(DI*4), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again207
+	JGT          again211
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip208
+	JZ           skip212
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6799,7 +6886,7 @@ again207:
 	VCMPPS       $0x1e, Y2, Y3, Y3
 	VANDPS       Y3, Y0, Y0
 
-skip208:
+skip212:
 	VBROADCASTSS floor+200(FP), Y2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -6809,7 +6896,7 @@ skip208:
 	VMASKMOVPS   Y0, Y1, (DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again206
+	JGT          again210
 	VZEROUPPER
 	RET
 
@@ -6833,28 +6920,28 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-76
 	VPCMPGTD     Y1, Y2, Y2
 	MOVQ         x_len+32(FP), R8
 
-again209:
+again213:
 	VBROADCASTSS bits00000000<>+0(SB), Y1
 	XORQ         R9, R9
 	TESTQ        SI, SI
-	JZ           skip211
+	JZ           skip215
 
-again210:
+again214:
 	VMOVUPS     (CX)(R9*4), Y3
 	VMOVUPS     (DX)(R9*4), Y4
 	VFMADD231PS Y3, Y4, Y1
 	ADDQ        $+8, R9
 	CMPQ        R9, SI
-	JLT         again210
+	JLT         again214
 
-skip211:
+skip215:
 	TESTQ       DI, DI
-	JZ          skip212
+	JZ          skip216
 	VMASKMOVPS  (CX)(R9*4), Y2, Y3
 	VMASKMOVPS  (DX)(R9*4), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
 
-skip212:
+skip216:
 	VPERM2F128 $0x01, Y1, Y1, Y3
 	VADDPS     Y3, Y1, Y1
 	VPERMILPS  $0x4e, Y1, Y3
@@ -6866,7 +6953,7 @@ skip212:
 	LEAQ       4(AX), AX
 	LEAQ       (CX)(BX*4), CX
 	SUBQ       BX, R8
-	JGT        again209
+	JGT        again213
 	VZEROUPPER
 	RET
 
@@ -6887,9 +6974,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip214
+	JZ           skip218
 
-again213:
+again217:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bitsc2ae0000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
@@ -6929,11 +7016,11 @@ again213:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again213
+	JLT          again217
 
-skip214:
+skip218:
 	TESTQ        DX, DX
-	JZ           skip215
+	JZ           skip219
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bitsc2ae0000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
@@ -6972,7 +7059,7 @@ skip214:
 	VMULPS       Y4, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip215:
+skip219:
 	VZEROUPPER
 	RET
 
@@ -6993,9 +7080,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip217
+	JZ           skip221
 
-again216:
+again220:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y2
 	VPSUBD       Y2, Y0, Y2
@@ -7028,11 +7115,11 @@ again216:
 	VMOVUPS      Y3, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again216
+	JLT          again220
 
-skip217:
+skip221:
 	TESTQ        DX, DX
-	JZ           skip218
+	JZ           skip222
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y2
 	VPSUBD       Y2, Y0, Y2
@@ -7064,7 +7151,7 @@ skip217:
 	VFMADD231PS  Y0, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (AX)(SI*4)
 
-skip218:
+skip222:
 	VZEROUPPER
 	RET
 
@@ -7085,9 +7172,9 @@ TEXT ·tanhAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip220
+	JZ           skip224
 
-again219:
+again223:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y2
@@ -7139,11 +7226,11 @@ again219:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again219
+	JLT          again223
 
-skip220:
+skip224:
 	TESTQ        DX, DX
-	JZ           skip221
+	JZ           skip225
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y2
@@ -7194,7 +7281,7 @@ skip220:
 	VORPS        Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip221:
+skip225:
 	VZEROUPPER
 	RET
 
@@ -7215,9 +7302,9 @@ TEXT ·logTanhSlopeAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip223
+	JZ           skip227
 
-again222:
+again226:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
 	VBROADCASTSS bits7fffffff<>+0(SB), Y3
@@ -7297,11 +7384,11 @@ again222:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again222
+	JLT          again226
 
-skip223:
+skip227:
 	TESTQ        DX, DX
-	JZ           skip224
+	JZ           skip228
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
 	VBROADCASTSS bits7fffffff<>+0(SB), Y3
@@ -7380,7 +7467,7 @@ skip223:
 	VADDPS       Y0, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip224:
+skip228:
 	VZEROUPPER
 	RET
 
@@ -7401,9 +7488,9 @@ TEXT ·eluAVX2(SB), NOSPLIT, $0-48
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip226
+	JZ           skip230
 
-again225:
+again229:
 	VMOVUPS      (CX)(SI*4), Y0
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y2
@@ -7450,11 +7537,11 @@ again225:
 	VMOVUPS      Y0, (AX)(SI*4)
 	ADDQ         $+8, SI
 	CMPQ         SI, BX
-	JLT          again225
+	JLT          again229
 
-skip226:
+skip230:
 	TESTQ        DX, DX
-	JZ           skip227
+	JZ           skip231
 	VMASKMOVPS   (CX)(SI*4), Y1, Y0
 	VBROADCASTSS bits00000000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y2
@@ -7500,7 +7587,7 @@ skip226:
 	VADDPS       Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
 
-skip227:
+skip231:
 	VZEROUPPER
 	RET
 
@@ -7522,26 +7609,26 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip229
+	JZ           skip233
 
-again228:
+again232:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VADDPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again228
+	JLT     again232
 
-skip229:
+skip233:
 	TESTQ      BX, BX
-	JZ         skip230
+	JZ         skip234
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip230:
+skip234:
 	VZEROUPPER
 	RET
 
@@ -7563,26 +7650,26 @@ TEXT ·subAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip232
+	JZ           skip236
 
-again231:
+again235:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VSUBPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again231
+	JLT     again235
 
-skip232:
+skip236:
 	TESTQ      BX, BX
-	JZ         skip233
+	JZ         skip237
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VSUBPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip233:
+skip237:
 	VZEROUPPER
 	RET
 
@@ -7604,26 +7691,26 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip235
+	JZ           skip239
 
-again234:
+again238:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again234
+	JLT     again238
 
-skip235:
+skip239:
 	TESTQ      BX, BX
-	JZ         skip236
+	JZ         skip240
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VMULPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip236:
+skip240:
 	VZEROUPPER
 	RET
 
@@ -7645,26 +7732,26 @@ TEXT ·divAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip238
+	JZ           skip242
 
-again237:
+again241:
 	VMOVUPS (CX)(DI*4), Y0
 	VMOVUPS (DX)(DI*4), Y2
 	VDIVPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 	CMPQ    DI, SI
-	JLT     again237
+	JLT     again241
 
-skip238:
+skip242:
 	TESTQ      BX, BX
-	JZ         skip239
+	JZ         skip243
 	VMASKMOVPS (CX)(DI*4), Y1, Y0
 	VMASKMOVPS (DX)(DI*4), Y1, Y2
 	VDIVPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (AX)(DI*4)
 
-skip239:
+skip243:
 	VZEROUPPER
 	RET
 
@@ -7686,9 +7773,9 @@ TEXT ·gateAVX2(SB), NOSPLIT, $0-72
 	VPCMPGTD     Y0, Y1, Y1
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip241
+	JZ           skip245
 
-again240:
+again244:
 	VMOVUPS      (CX)(DI*4), Y0
 	VMOVUPS      (DX)(DI*4), Y2
 	VBROADCASTSS bits00000000<>+0(SB), Y3
@@ -7697,11 +7784,11 @@ again240:
 	VMOVUPS      Y0, (AX)(DI*4)
 	ADDQ         $+8, DI
 	CMPQ         DI, SI
-	JLT          again240
+	JLT          again244
 
-skip241:
+skip245:
 	TESTQ        BX, BX
-	JZ           skip242
+	JZ           skip246
 	VMASKMOVPS   (CX)(DI*4), Y1, Y0
 	VMASKMOVPS   (DX)(DI*4), Y1, Y2
 	VBROADCASTSS bits00000000<>+0(SB), Y3
@@ -7709,7 +7796,7 @@ skip241:
 	VANDPS       Y2, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (AX)(DI*4)
 
-skip242:
+skip246:
 	VZEROUPPER
 	RET
 
@@ -7732,26 +7819,26 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-56
 	VPCMPGTD     Y2, Y3, Y3
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip244
+	JZ           skip248
 
-again243:
+again247:
 	VMOVUPS     (CX)(SI*4), Y2
 	VMOVAPS     Y1, Y4
 	VFMADD231PS Y2, Y0, Y4
 	VMOVUPS     Y4, (AX)(SI*4)
 	ADDQ        $+8, SI
 	CMPQ        SI, BX
-	JLT         again243
+	JLT         again247
 
-skip244:
+skip248:
 	TESTQ       DX, DX
-	JZ          skip245
+	JZ          skip249
 	VMASKMOVPS  (CX)(SI*4), Y3, Y2
 	VMOVAPS     Y1, Y1
 	VFMADD231PS Y2, Y0, Y1
 	VMASKMOVPS  Y1, Y3, (AX)(SI*4)
 
-skip245:
+skip249:
 	VZEROUPPER
 	RET
 
@@ -7774,26 +7861,26 @@ TEXT ·clampAVX2(SB), NOSPLIT, $0-56
 	VPCMPGTD     Y2, Y3, Y3
 	XORQ         SI, SI
 	TESTQ        BX, BX
-	JZ           skip247
+	JZ           skip251
 
-again246:
+again250:
 	VMOVUPS (CX)(SI*4), Y2
 	VMAXPS  Y2, Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(SI*4)
 	ADDQ    $+8, SI
 	CMPQ    SI, BX
-	JLT     again246
+	JLT     again250
 
-skip247:
+skip251:
 	TESTQ      DX, DX
-	JZ         skip248
+	JZ         skip252
 	VMASKMOVPS (CX)(SI*4), Y3, Y2
 	VMAXPS     Y2, Y0, Y0
 	VMINPS     Y0, Y1, Y0
 	VMASKMOVPS Y0, Y3, (AX)(SI*4)
 
-skip248:
+skip252:
 	VZEROUPPER
 	RET
 
@@ -7816,9 +7903,9 @@ TEXT ·blendAVX2(SB), NOSPLIT, $0-52
 	VPCMPGTD     Y1, Y2, Y2
 	XORQ         DI, DI
 	TESTQ        SI, SI
-	JZ           skip250
+	JZ           skip254
 
-again249:
+again253:
 	VMOVUPS     (CX)(DI*4), Y1
 	VMOVUPS     (DX)(DI*4), Y3
 	VSUBPS      Y1, Y3, Y3
@@ -7827,11 +7914,11 @@ again249:
 	VMOVUPS     Y1, (AX)(DI*4)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
-	JLT         again249
+	JLT         again253
 
-skip250:
+skip254:
 	TESTQ       BX, BX
-	JZ          skip251
+	JZ          skip255
 	VMASKMOVPS  (CX)(DI*4), Y2, Y1
 	VMASKMOVPS  (DX)(DI*4), Y2, Y3
 	VSUBPS      Y1, Y3, Y3
@@ -7839,7 +7926,7 @@ skip250:
 	VFMADD231PS Y3, Y0, Y1
 	VMASKMOVPS  Y1, Y2, (AX)(DI*4)
 
-skip251:
+skip255:
 	VZEROUPPER
 	RET
 
@@ -7872,9 +7959,9 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-108
 	VPCMPGTD     Y10, Y11, Y11
 	XORQ         R8, R8
 	TESTQ        DI, DI
-	JZ           skip253
+	JZ           skip257
 
-again252:
+again256:
 	VMOVUPS     (BX)(R8*4), Y10
 	VMULPS      Y0, Y10, Y10
 	VMOVUPS     (CX)(R8*4), Y12
@@ -7901,11 +7988,11 @@ again252:
 	VMOVUPS     Y10, (AX)(R8*4)
 	ADDQ        $+8, R8
 	CMPQ        R8, DI
-	JLT         again252
+	JLT         again256
 
-skip253:
+skip257:
 	TESTQ       SI, SI
-	JZ          skip254
+	JZ          skip258
 	VMASKMOVPS  (BX)(R8*4), Y11, Y10
 	VMULPS      Y0, Y10, Y0
 	VMASKMOVPS  (CX)(R8*4), Y11, Y10
@@ -7931,7 +8018,7 @@ skip253:
 	VSUBPS      Y0, Y1, Y0
 	VMASKMOVPS  Y0, Y11, (AX)(R8*4)
 
-skip254:
+skip258:
 	VZEROUPPER
 	RET
 
@@ -7955,33 +8042,33 @@ TEXT ·normalizeAVX2(SB), NOSPLIT, $0-64
 	VPCMPGTD     Y2, Y3, Y3
 	MOVQ         x_len+32(FP), DI
 
-again255:
+again259:
 	VBROADCASTSS (CX), Y2
 	VBROADCASTSS bits00000000<>+0(SB), Y4
 	VBROADCASTSS bits00000000<>+0(SB), Y5
 	XORQ         R8, R8
 	TESTQ        BX, BX
-	JZ           skip257
+	JZ           skip261
 
-again256:
+again260:
 	VMOVUPS     (CX)(R8*4), Y6
 	VSUBPS      Y2, Y6, Y6
 	VFMADD231PS Y6, Y0, Y4
 	VFMADD231PS Y6, Y6, Y5
 	ADDQ        $+8, R8
 	CMPQ        R8, BX
-	JLT         again256
+	JLT         again260
 
-skip257:
+skip261:
 	TESTQ       SI, SI
-	JZ          skip258
+	JZ          skip262
 	VMASKMOVPS  (CX)(R8*4), Y3, Y6
 	VSUBPS      Y2, Y6, Y6
 	VANDPS      Y3, Y6, Y6
 	VFMADD231PS Y6, Y0, Y4
 	VFMADD231PS Y6, Y6, Y5
 
-skip258:
+skip262:
 	VPERM2F128   $0x01, Y4, Y4, Y6
 	VADDPS       Y6, Y4, Y4
 	VPERMILPS    $0x4e, Y4, Y6
@@ -8007,9 +8094,9 @@ skip258:
 	VDIVPS       Y5, Y4, Y4
 	XORQ         R8, R8
 	TESTQ        BX, BX
-	JZ           skip260
+	JZ           skip264
 
-again259:
+again263:
 	VMOVUPS (CX)(R8*4), Y5
 	VSUBPS  Y2, Y5, Y5
 	VMULPS  Y4, Y5, Y5
@@ -8017,22 +8104,22 @@ again259:
 	VMOVUPS Y5, (AX)(R8*4)
 	ADDQ    $+8, R8
 	CMPQ    R8, BX
-	JLT     again259
+	JLT     again263
 
-skip260:
+skip264:
 	TESTQ      SI, SI
-	JZ         skip261
+	JZ         skip265
 	VMASKMOVPS (CX)(R8*4), Y3, Y5
 	VSUBPS     Y2, Y5, Y2
 	VMULPS     Y4, Y2, Y2
 	VMAXPS     Y2, Y1, Y2
 	VMASKMOVPS Y2, Y3, (AX)(R8*4)
 
-skip261:
+skip265:
 	LEAQ (AX)(DX*4), AX
 	LEAQ (CX)(DX*4), CX
 	SUBQ DX, DI
-	JGT  again255
+	JGT  again259
 	VZEROUPPER
 	RET
 
@@ -8056,7 +8143,7 @@ TEXT ·normalizeGradientAVX2(SB), NOSPLIT, $0-84
 	VPCMPGTD     Y1, Y2, Y2
 	MOVQ         x_len+32(FP), R8
 
-again262:
+again266:
 	VBROADCASTSS bits00000000<>+0(SB), Y1
 	VBROADCASTSS bits00000000<>+0(SB), Y3
 	VBROADCASTSS (CX), Y4
@@ -8064,9 +8151,9 @@ again262:
 	VBROADCASTSS bits00000000<>+0(SB), Y6
 	XORQ         R9, R9
 	TESTQ        SI, SI
-	JZ           skip264
+	JZ           skip268
 
-again263:
+again267:
 	VMOVUPS     (CX)(R9*4), Y7
 	VSUBPS      Y4, Y7, Y7
 	VFMADD231PS Y7, Y0, Y5
@@ -8076,11 +8163,11 @@ again263:
 	VFMADD231PS Y8, Y7, Y3
 	ADDQ        $+8, R9
 	CMPQ        R9, SI
-	JLT         again263
+	JLT         again267
 
-skip264:
+skip268:
 	TESTQ       DI, DI
-	JZ          skip265
+	JZ          skip269
 	VMASKMOVPS  (CX)(R9*4), Y2, Y7
 	VSUBPS      Y4, Y7, Y7
 	VANDPS      Y2, Y7, Y7
@@ -8090,7 +8177,7 @@ skip264:
 	VFMADD231PS Y8, Y0, Y1
 	VFMADD231PS Y8, Y7, Y3
 
-skip265:
+skip269:
 	VPERM2F128   $0x01, Y5, Y5, Y7
 	VADDPS       Y7, Y5, Y5
 	VPERMILPS    $0x4e, Y5, Y7
@@ -8133,9 +8220,9 @@ skip265:
 	VMULPS       Y5, Y3, Y3
 	XORQ         R9, R9
 	TESTQ        SI, SI
-	JZ           skip267
+	JZ           skip271
 
-again266:
+again270:
 	VMOVUPS     (CX)(R9*4), Y5
 	VSUBPS      Y4, Y5, Y5
 	VMOVAPS     Y1, Y7
@@ -8146,11 +8233,11 @@ again266:
 	VMOVUPS     Y5, (AX)(R9*4)
 	ADDQ        $+8, R9
 	CMPQ        R9, SI
-	JLT         again266
+	JLT         again270
 
-skip267:
+skip271:
 	TESTQ       DI, DI
-	JZ          skip268
+	JZ          skip272
 	VMASKMOVPS  (CX)(R9*4), Y2, Y5
 	VSUBPS      Y4, Y5, Y4
 	VMOVAPS     Y1, Y1
@@ -8160,12 +8247,57 @@ skip267:
 	VMULPS      Y6, Y1, Y1
 	VMASKMOVPS  Y1, Y2, (AX)(R9*4)
 
-skip268:
+skip272:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	LEAQ (DX)(BX*4), DX
 	SUBQ BX, R8
-	JGT  again262
+	JGT  again266
+	VZEROUPPER
+	RET
+
+// func packAVX2(dst []float32, x []float32, dstStride int, xStride int, rows int, width int)
+// Requires: AVX, AVX2
+TEXT ·packAVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dstStride+48(FP), DX
+	MOVQ         xStride+56(FP), BX
+	MOVQ         width+72(FP), SI
+	MOVQ         SI, DI
+	ANDQ         $-8, DI
+	SUBQ         DI, SI
+	MOVQ         $0x0706050403020100, R8
+	VMOVQ        R8, X0
+	VPMOVZXBD    X0, Y0
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y1
+	MOVQ         rows+64(FP), R8
+
+again273:
+	XORQ  R9, R9
+	TESTQ DI, DI
+	JZ    skip275
+
+again274:
+	VMOVUPS (CX)(R9*4), Y0
+	VMOVUPS Y0, (AX)(R9*4)
+	ADDQ    $+8, R9
+	CMPQ    R9, DI
+	JLT     again274
+
+skip275:
+	TESTQ      SI, SI
+	JZ         skip276
+	VMASKMOVPS (CX)(R9*4), Y1, Y0
+	VMOVUPS    Y0, (AX)(R9*4)
+
+skip276:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $+1, R8
+	JGT  again273
 	VZEROUPPER
 	RET
 
@@ -8188,13 +8320,13 @@ TEXT ·nonzeroAVX2(SB), NOSPLIT, $0-64
 	VPCMPGTD     Y1, Y2, Y2
 	MOVQ         masks_len+8(FP), DI
 
-again269:
+again277:
 	XORQ  R8, R8
 	XORQ  R9, R9
 	TESTQ SI, SI
-	JZ    skip271
+	JZ    skip279
 
-again270:
+again278:
 	VMOVUPS   (CX)(R9*4), Y1
 	VCMPPS    $0x04, Y0, Y1, Y1
 	VMOVMSKPS Y1, R10
@@ -8202,32 +8334,32 @@ again270:
 	ORQ       R10, R8
 	ADDQ      $+8, R9
 	CMPQ      R9, SI
-	JLT       again270
+	JLT       again278
 
-skip271:
+skip279:
 	TESTQ      BX, BX
-	JZ         skip272
+	JZ         skip280
 	VMASKMOVPS (CX)(R9*4), Y2, Y1
 	VCMPPS     $0x04, Y0, Y1, Y1
 	VMOVMSKPS  Y1, R10
 	SHLXQ      R9, R10, R10
 	ORQ        R10, R8
 
-skip272:
+skip280:
 	MOVQ R8, (AX)
 	LEAQ 8(AX), AX
 	LEAQ (CX)(DX*4), CX
 	SUBQ $+1, DI
-	JGT  again269
+	JGT  again277
 	VZEROUPPER
 	RET
 
-// func sparse64AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// func sparse64AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 // Requires: AVX, BMI, FMA3, MMX+
-TEXT ·sparse64AVX2(SB), NOSPLIT, $0-220
+TEXT ·sparse64AVX2(SB), NOSPLIT, $0-228
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -8244,7 +8376,7 @@ TEXT ·sparse64AVX2(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Y7
 	MOVQ         rows_len+152(FP), R11
 
-again273:
+again281:
 	MOVLQSX (AX), R12
 	MOVQ    (CX)(R12*8), R14
 	MOVQ    R12, R13
@@ -8253,7 +8385,7 @@ again273:
 	IMULQ   R10, R13
 	LEAQ    (R8)(R13*4), R13
 	TESTQ   $0x00000001, DX
-	JZ      otherwise274
+	JZ      otherwise282
 	MOVQ    start_base+72(FP), R15
 	VMOVUPS (R15), Y0
 	VMOVUPS 32(R15), Y1
@@ -8263,9 +8395,9 @@ again273:
 	VMOVUPS 160(R15), Y5
 	VMOVUPS 192(R15), Y6
 	VMOVUPS 224(R15), Y7
-	JMP     end275
+	JMP     end283
 
-otherwise274:
+otherwise282:
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -8275,16 +8407,16 @@ otherwise274:
 	VMOVUPS 192(R13), Y6
 	VMOVUPS 224(R13), Y7
 
-end275:
+end283:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip276
+	JZ         skip284
 
-again277:
+again285:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Y8
 	IMUL3Q       $0x00000100, R15, R15
@@ -8298,14 +8430,14 @@ again277:
 	VFMADD231PS  192(R15), Y8, Y6
 	VFMADD231PS  224(R15), Y8, Y7
 	BLSRQ        R14, R14
-	JNZ          again277
+	JNZ          again285
 
-skip276:
+skip284:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise278
+	JZ           otherwise286
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip280
+	JZ           skip288
 	VBROADCASTSS bits00000000<>+0(SB), Y8
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
@@ -8336,8 +8468,8 @@ skip276:
 	VCMPPS       $0x1e, Y8, Y9, Y9
 	VANDPS       Y9, Y7, Y7
 
-skip280:
-	VBROADCASTSS floor+216(FP), Y8
+skip288:
+	VBROADCASTSS floor+224(FP), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMOVUPS      Y0, (R13)
 	VMAXPS       Y1, Y8, Y0
@@ -8354,9 +8486,9 @@ skip280:
 	VMOVUPS      Y0, 192(R13)
 	VMAXPS       Y7, Y8, Y0
 	VMOVUPS      Y0, 224(R13)
-	JMP          end279
+	JMP          end287
 
-otherwise278:
+otherwise286:
 	VMOVUPS Y0, (R13)
 	VMOVUPS Y1, 32(R13)
 	VMOVUPS Y2, 64(R13)
@@ -8366,19 +8498,19 @@ otherwise278:
 	VMOVUPS Y6, 192(R13)
 	VMOVUPS Y7, 224(R13)
 
-end279:
+end287:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again273
+	JGT  again281
 	VZEROUPPER
 	RET
 
-// func sparse72AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// func sparse72AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 // Requires: AVX, BMI, FMA3, MMX+
-TEXT ·sparse72AVX2(SB), NOSPLIT, $0-220
+TEXT ·sparse72AVX2(SB), NOSPLIT, $0-228
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -8396,7 +8528,7 @@ TEXT ·sparse72AVX2(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Y8
 	MOVQ         rows_len+152(FP), R11
 
-again281:
+again289:
 	MOVLQSX (AX), R12
 	MOVQ    (CX)(R12*8), R14
 	MOVQ    R12, R13
@@ -8405,7 +8537,7 @@ again281:
 	IMULQ   R10, R13
 	LEAQ    (R8)(R13*4), R13
 	TESTQ   $0x00000001, DX
-	JZ      otherwise282
+	JZ      otherwise290
 	MOVQ    start_base+72(FP), R15
 	VMOVUPS (R15), Y0
 	VMOVUPS 32(R15), Y1
@@ -8416,9 +8548,9 @@ again281:
 	VMOVUPS 192(R15), Y6
 	VMOVUPS 224(R15), Y7
 	VMOVUPS 256(R15), Y8
-	JMP     end283
+	JMP     end291
 
-otherwise282:
+otherwise290:
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -8429,16 +8561,16 @@ otherwise282:
 	VMOVUPS 224(R13), Y7
 	VMOVUPS 256(R13), Y8
 
-end283:
+end291:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip284
+	JZ         skip292
 
-again285:
+again293:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Y9
 	IMUL3Q       $0x00000120, R15, R15
@@ -8453,14 +8585,14 @@ again285:
 	VFMADD231PS  224(R15), Y9, Y7
 	VFMADD231PS  256(R15), Y9, Y8
 	BLSRQ        R14, R14
-	JNZ          again285
+	JNZ          again293
 
-skip284:
+skip292:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise286
+	JZ           otherwise294
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip288
+	JZ           skip296
 	VBROADCASTSS bits00000000<>+0(SB), Y9
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
@@ -8494,8 +8626,8 @@ skip284:
 	VCMPPS       $0x1e, Y9, Y10, Y10
 	VANDPS       Y10, Y8, Y8
 
-skip288:
-	VBROADCASTSS floor+216(FP), Y9
+skip296:
+	VBROADCASTSS floor+224(FP), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMOVUPS      Y0, (R13)
 	VMAXPS       Y1, Y9, Y0
@@ -8514,9 +8646,9 @@ skip288:
 	VMOVUPS      Y0, 224(R13)
 	VMAXPS       Y8, Y9, Y0
 	VMOVUPS      Y0, 256(R13)
-	JMP          end287
+	JMP          end295
 
-otherwise286:
+otherwise294:
 	VMOVUPS Y0, (R13)
 	VMOVUPS Y1, 32(R13)
 	VMOVUPS Y2, 64(R13)
@@ -8527,19 +8659,19 @@ otherwise286:
 	VMOVUPS Y7, 224(R13)
 	VMOVUPS Y8, 256(R13)
 
-end287:
+end295:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again281
+	JGT  again289
 	VZEROUPPER
 	RET
 
-// func sparse80AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// func sparse80AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 // Requires: AVX, BMI, FMA3, MMX+
-TEXT ·sparse80AVX2(SB), NOSPLIT, $0-220
+TEXT ·sparse80AVX2(SB), NOSPLIT, $0-228
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -8558,7 +8690,7 @@ TEXT ·sparse80AVX2(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Y9
 	MOVQ         rows_len+152(FP), R11
 
-again289:
+again297:
 	MOVLQSX (AX), R12
 	MOVQ    (CX)(R12*8), R14
 	MOVQ    R12, R13
@@ -8567,7 +8699,7 @@ again289:
 	IMULQ   R10, R13
 	LEAQ    (R8)(R13*4), R13
 	TESTQ   $0x00000001, DX
-	JZ      otherwise290
+	JZ      otherwise298
 	MOVQ    start_base+72(FP), R15
 	VMOVUPS (R15), Y0
 	VMOVUPS 32(R15), Y1
@@ -8579,9 +8711,9 @@ again289:
 	VMOVUPS 224(R15), Y7
 	VMOVUPS 256(R15), Y8
 	VMOVUPS 288(R15), Y9
-	JMP     end291
+	JMP     end299
 
-otherwise290:
+otherwise298:
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -8593,16 +8725,16 @@ otherwise290:
 	VMOVUPS 256(R13), Y8
 	VMOVUPS 288(R13), Y9
 
-end291:
+end299:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip292
+	JZ         skip300
 
-again293:
+again301:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Y10
 	IMUL3Q       $0x00000140, R15, R15
@@ -8618,14 +8750,14 @@ again293:
 	VFMADD231PS  256(R15), Y10, Y8
 	VFMADD231PS  288(R15), Y10, Y9
 	BLSRQ        R14, R14
-	JNZ          again293
+	JNZ          again301
 
-skip292:
+skip300:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise294
+	JZ           otherwise302
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip296
+	JZ           skip304
 	VBROADCASTSS bits00000000<>+0(SB), Y10
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
@@ -8662,8 +8794,8 @@ skip292:
 	VCMPPS       $0x1e, Y10, Y11, Y11
 	VANDPS       Y11, Y9, Y9
 
-skip296:
-	VBROADCASTSS floor+216(FP), Y10
+skip304:
+	VBROADCASTSS floor+224(FP), Y10
 	VMAXPS       Y0, Y10, Y0
 	VMOVUPS      Y0, (R13)
 	VMAXPS       Y1, Y10, Y0
@@ -8684,9 +8816,9 @@ skip296:
 	VMOVUPS      Y0, 256(R13)
 	VMAXPS       Y9, Y10, Y0
 	VMOVUPS      Y0, 288(R13)
-	JMP          end295
+	JMP          end303
 
-otherwise294:
+otherwise302:
 	VMOVUPS Y0, (R13)
 	VMOVUPS Y1, 32(R13)
 	VMOVUPS Y2, 64(R13)
@@ -8698,19 +8830,19 @@ otherwise294:
 	VMOVUPS Y8, 256(R13)
 	VMOVUPS Y9, 288(R13)
 
-end295:
+end303:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again289
+	JGT  again297
 	VZEROUPPER
 	RET
 
-// func sparse88AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// func sparse88AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 // Requires: AVX, BMI, FMA3, MMX+
-TEXT ·sparse88AVX2(SB), NOSPLIT, $0-220
+TEXT ·sparse88AVX2(SB), NOSPLIT, $0-228
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -8730,7 +8862,7 @@ TEXT ·sparse88AVX2(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Y10
 	MOVQ         rows_len+152(FP), R11
 
-again297:
+again305:
 	MOVLQSX (AX), R12
 	MOVQ    (CX)(R12*8), R14
 	MOVQ    R12, R13
@@ -8739,7 +8871,7 @@ again297:
 	IMULQ   R10, R13
 	LEAQ    (R8)(R13*4), R13
 	TESTQ   $0x00000001, DX
-	JZ      otherwise298
+	JZ      otherwise306
 	MOVQ    start_base+72(FP), R15
 	VMOVUPS (R15), Y0
 	VMOVUPS 32(R15), Y1
@@ -8752,9 +8884,9 @@ again297:
 	VMOVUPS 256(R15), Y8
 	VMOVUPS 288(R15), Y9
 	VMOVUPS 320(R15), Y10
-	JMP     end299
+	JMP     end307
 
-otherwise298:
+otherwise306:
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -8767,16 +8899,16 @@ otherwise298:
 	VMOVUPS 288(R13), Y9
 	VMOVUPS 320(R13), Y10
 
-end299:
+end307:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip300
+	JZ         skip308
 
-again301:
+again309:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Y11
 	IMUL3Q       $0x00000160, R15, R15
@@ -8793,14 +8925,14 @@ again301:
 	VFMADD231PS  288(R15), Y11, Y9
 	VFMADD231PS  320(R15), Y11, Y10
 	BLSRQ        R14, R14
-	JNZ          again301
+	JNZ          again309
 
-skip300:
+skip308:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise302
+	JZ           otherwise310
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip304
+	JZ           skip312
 	VBROADCASTSS bits00000000<>+0(SB), Y11
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
@@ -8840,8 +8972,8 @@ skip300:
 	VCMPPS       $0x1e, Y11, Y12, Y12
 	VANDPS       Y12, Y10, Y10
 
-skip304:
-	VBROADCASTSS floor+216(FP), Y11
+skip312:
+	VBROADCASTSS floor+224(FP), Y11
 	VMAXPS       Y0, Y11, Y0
 	VMOVUPS      Y0, (R13)
 	VMAXPS       Y1, Y11, Y0
@@ -8864,9 +8996,9 @@ skip304:
 	VMOVUPS      Y0, 288(R13)
 	VMAXPS       Y10, Y11, Y0
 	VMOVUPS      Y0, 320(R13)
-	JMP          end303
+	JMP          end311
 
-otherwise302:
+otherwise310:
 	VMOVUPS Y0, (R13)
 	VMOVUPS Y1, 32(R13)
 	VMOVUPS Y2, 64(R13)
@@ -8879,19 +9011,19 @@ otherwise302:
 	VMOVUPS Y9, 288(R13)
 	VMOVUPS Y10, 320(R13)
 
-end303:
+end311:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again297
+	JGT  again305
 	VZEROUPPER
 	RET
 
-// func sparse96AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, ends int, floor float32)
+// func sparse96AVX2(c []float32, a []float32, b []float32, start []float32, gate []float32, ahead []float32, rows []int32, masks []uint64, cStride int, aStride int, width int, ends int, floor float32)
 // Requires: AVX, BMI, FMA3, MMX+
-TEXT ·sparse96AVX2(SB), NOSPLIT, $0-220
+TEXT ·sparse96AVX2(SB), NOSPLIT, $0-228
 	MOVQ         rows_base+144(FP), AX
 	MOVQ         masks_base+168(FP), CX
-	MOVQ         ends+208(FP), DX
+	MOVQ         ends+216(FP), DX
 	MOVQ         ahead_base+120(FP), BX
 	MOVQ         a_base+24(FP), SI
 	MOVQ         b_base+48(FP), DI
@@ -8912,7 +9044,7 @@ TEXT ·sparse96AVX2(SB), NOSPLIT, $0-220
 	VBROADCASTSS bits00000000<>+0(SB), Y11
 	MOVQ         rows_len+152(FP), R11
 
-again305:
+again313:
 	MOVLQSX (AX), R12
 	MOVQ    (CX)(R12*8), R14
 	MOVQ    R12, R13
@@ -8921,7 +9053,7 @@ again305:
 	IMULQ   R10, R13
 	LEAQ    (R8)(R13*4), R13
 	TESTQ   $0x00000001, DX
-	JZ      otherwise306
+	JZ      otherwise314
 	MOVQ    start_base+72(FP), R15
 	VMOVUPS (R15), Y0
 	VMOVUPS 32(R15), Y1
@@ -8935,9 +9067,9 @@ again305:
 	VMOVUPS 288(R15), Y9
 	VMOVUPS 320(R15), Y10
 	VMOVUPS 352(R15), Y11
-	JMP     end307
+	JMP     end315
 
-otherwise306:
+otherwise314:
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -8951,16 +9083,16 @@ otherwise306:
 	VMOVUPS 320(R13), Y10
 	VMOVUPS 352(R13), Y11
 
-end307:
+end315:
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	LEAQ       256(BX), BX
 	TESTQ      R14, R14
-	JZ         skip308
+	JZ         skip316
 
-again309:
+again317:
 	TZCNTQ       R14, R15
 	VBROADCASTSS (R12)(R15*4), Y12
 	IMUL3Q       $0x00000180, R15, R15
@@ -8978,14 +9110,14 @@ again309:
 	VFMADD231PS  320(R15), Y12, Y10
 	VFMADD231PS  352(R15), Y12, Y11
 	BLSRQ        R14, R14
-	JNZ          again309
+	JNZ          again317
 
-skip308:
+skip316:
 	TESTQ        $0x00000002, DX
-	JZ           otherwise310
+	JZ           otherwise318
 	MOVQ         gate_len+104(FP), R12
 	TESTQ        R12, R12
-	JZ           skip312
+	JZ           skip320
 	VBROADCASTSS bits00000000<>+0(SB), Y12
 	MOVLQSX      (AX), R12
 	IMULQ        cStride+192(FP), R12
@@ -9028,8 +9160,8 @@ skip308:
 	VCMPPS       $0x1e, Y12, Y13, Y13
 	VANDPS       Y13, Y11, Y11
 
-skip312:
-	VBROADCASTSS floor+216(FP), Y12
+skip320:
+	VBROADCASTSS floor+224(FP), Y12
 	VMAXPS       Y0, Y12, Y0
 	VMOVUPS      Y0, (R13)
 	VMAXPS       Y1, Y12, Y0
@@ -9054,9 +9186,9 @@ skip312:
 	VMOVUPS      Y0, 320(R13)
 	VMAXPS       Y11, Y12, Y0
 	VMOVUPS      Y0, 352(R13)
-	JMP          end311
+	JMP          end319
 
-otherwise310:
+otherwise318:
 	VMOVUPS Y0, (R13)
 	VMOVUPS Y1, 32(R13)
 	VMOVUPS Y2, 64(R13)
@@ -9070,10 +9202,10 @@ otherwise310:
 	VMOVUPS Y10, 320(R13)
 	VMOVUPS Y11, 352(R13)
 
-end311:
+end319:
 	LEAQ 4(AX), AX
 	SUBQ $+1, R11
-	JGT  again305
+	JGT  again313
 	VZEROUPPER
 	RET
 
@@ -9086,7 +9218,7 @@ TEXT ·transposeAVX(SB), NOSPLIT, $0-72
 	MOVQ xStride+56(FP), BX
 	MOVQ blocks+64(FP), SI
 
-again313:
+again321:
 	VMOVUPS    (CX), Y0
 	LEAQ       (CX)(BX*4), CX
 	VMOVUPS    (CX), Y1
@@ -9146,7 +9278,7 @@ again313:
 	LEAQ       (DI)(DX*4), DI
 	LEAQ       32(AX), AX
 	SUBQ       $+1, SI
-	JGT        again313
+	JGT        again321
 	VZEROUPPER
 	RET
 
@@ -9161,7 +9293,7 @@ TEXT ·tile6x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again314:
+again322:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9239,7 +9371,7 @@ again314:
 	XORQ      R12, R12
 	MOVQ      depth+184(FP), R13
 
-again315:
+again323:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -9277,10 +9409,10 @@ again315:
 	LEAQ         (R10)(R11*4), R10
 	ADDQ         aStep+160(FP), R12
 	SUBQ         $+1, R13
-	JGT          again315
+	JGT          again323
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip316
+	JZ           skip324
 	VBROADCASTSS bits00000000<>+0(SB), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9379,7 +9511,7 @@ again315:
 	VCMPPS       $0x1e, Z24, Z25, K2
 	VMOVUPS.Z    Z23, K2, Z23
 
-skip316:
+skip324:
 	VBROADCASTSS floor+200(FP), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9455,7 +9587,7 @@ skip316:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         24(AX), AX
 	SUBQ         $+6, CX
-	JGT          again314
+	JGT          again322
 	VZEROUPPER
 	RET
 
@@ -9470,7 +9602,7 @@ TEXT ·tile4x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again317:
+again325:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9524,7 +9656,7 @@ again317:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again318:
+again326:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -9552,10 +9684,10 @@ again318:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again318
+	JGT          again326
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip319
+	JZ           skip327
 	VBROADCASTSS bits00000000<>+0(SB), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9622,7 +9754,7 @@ again318:
 	VCMPPS       $0x1e, Z16, Z17, K2
 	VMOVUPS.Z    Z15, K2, Z15
 
-skip319:
+skip327:
 	VBROADCASTSS floor+200(FP), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9674,7 +9806,7 @@ skip319:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again317
+	JGT          again325
 	VZEROUPPER
 	RET
 
@@ -9689,7 +9821,7 @@ TEXT ·tile2x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again320:
+again328:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9719,7 +9851,7 @@ again320:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again321:
+again329:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -9737,10 +9869,10 @@ again321:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again321
+	JGT          again329
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip322
+	JZ           skip330
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9775,7 +9907,7 @@ again321:
 	VCMPPS       $0x1e, Z8, Z9, K2
 	VMOVUPS.Z    Z7, K2, Z7
 
-skip322:
+skip330:
 	VBROADCASTSS floor+200(FP), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9803,7 +9935,7 @@ skip322:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again320
+	JGT          again328
 	VZEROUPPER
 	RET
 
@@ -9818,7 +9950,7 @@ TEXT ·tile1x64BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again323:
+again331:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9836,7 +9968,7 @@ again323:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again324:
+again332:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -9849,10 +9981,10 @@ again324:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again324
+	JGT          again332
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip325
+	JZ           skip333
 	VBROADCASTSS bits00000000<>+0(SB), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9871,7 +10003,7 @@ again324:
 	VCMPPS       $0x1e, Z4, Z5, K2
 	VMOVUPS.Z    Z3, K2, Z3
 
-skip325:
+skip333:
 	VBROADCASTSS floor+200(FP), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -9887,7 +10019,7 @@ skip325:
 	VMOVUPS      Z0, K1, 192(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again323
+	JGT          again331
 	VZEROUPPER
 	RET
 
@@ -9902,7 +10034,7 @@ TEXT ·tile8x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again326:
+again334:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -9996,7 +10128,7 @@ again326:
 	XORQ      R14, R14
 	MOVQ      depth+184(FP), R15
 
-again327:
+again335:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS.Z    128(R12), K1, Z26
@@ -10035,10 +10167,10 @@ again327:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again327
+	JGT          again335
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip328
+	JZ           skip336
 	VBROADCASTSS bits00000000<>+0(SB), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10145,7 +10277,7 @@ again327:
 	VCMPPS       $0x1e, Z24, Z25, K2
 	VMOVUPS.Z    Z23, K2, Z23
 
-skip328:
+skip336:
 	VBROADCASTSS floor+200(FP), Z24
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10229,7 +10361,7 @@ skip328:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again326
+	JGT          again334
 	VZEROUPPER
 	RET
 
@@ -10244,7 +10376,7 @@ TEXT ·tile4x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again329:
+again337:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10294,7 +10426,7 @@ again329:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again330:
+again338:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS.Z    128(R8), K1, Z14
@@ -10317,10 +10449,10 @@ again330:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again330
+	JGT          again338
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip331
+	JZ           skip339
 	VBROADCASTSS bits00000000<>+0(SB), Z12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10375,7 +10507,7 @@ again330:
 	VCMPPS       $0x1e, Z12, Z13, K2
 	VMOVUPS.Z    Z11, K2, Z11
 
-skip331:
+skip339:
 	VBROADCASTSS floor+200(FP), Z12
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10419,7 +10551,7 @@ skip331:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again329
+	JGT          again337
 	VZEROUPPER
 	RET
 
@@ -10434,7 +10566,7 @@ TEXT ·tile2x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again332:
+again340:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10462,7 +10594,7 @@ again332:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again333:
+again341:
 	VMOVUPS      (SI), Z6
 	VMOVUPS      64(SI), Z7
 	VMOVUPS.Z    128(SI), K1, Z8
@@ -10477,10 +10609,10 @@ again333:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again333
+	JGT          again341
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip334
+	JZ           skip342
 	VBROADCASTSS bits00000000<>+0(SB), Z6
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10509,7 +10641,7 @@ again333:
 	VCMPPS       $0x1e, Z6, Z7, K2
 	VMOVUPS.Z    Z5, K2, Z5
 
-skip334:
+skip342:
 	VBROADCASTSS floor+200(FP), Z6
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10533,7 +10665,7 @@ skip334:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again332
+	JGT          again340
 	VZEROUPPER
 	RET
 
@@ -10548,7 +10680,7 @@ TEXT ·tile1x48BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again335:
+again343:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10565,7 +10697,7 @@ again335:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again336:
+again344:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS.Z    128(BX), K1, Z5
@@ -10576,10 +10708,10 @@ again336:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again336
+	JGT          again344
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip337
+	JZ           skip345
 	VBROADCASTSS bits00000000<>+0(SB), Z3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10595,7 +10727,7 @@ again336:
 	VCMPPS       $0x1e, Z3, Z4, K2
 	VMOVUPS.Z    Z2, K2, Z2
 
-skip337:
+skip345:
 	VBROADCASTSS floor+200(FP), Z3
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10609,7 +10741,7 @@ skip337:
 	VMOVUPS      Z0, K1, 128(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again335
+	JGT          again343
 	VZEROUPPER
 	RET
 
@@ -10624,7 +10756,7 @@ TEXT ·tile8x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again338:
+again346:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10710,7 +10842,7 @@ again338:
 	XORQ      R14, R14
 	MOVQ      depth+184(FP), R15
 
-again339:
+again347:
 	VMOVUPS      (R12), Z16
 	VMOVUPS.Z    64(R12), K1, Z17
 	VBROADCASTSS (DX)(R14*4), Z18
@@ -10740,10 +10872,10 @@ again339:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again339
+	JGT          again347
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip340
+	JZ           skip348
 	VBROADCASTSS bits00000000<>+0(SB), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10826,7 +10958,7 @@ again339:
 	VCMPPS       $0x1e, Z16, Z17, K2
 	VMOVUPS.Z    Z15, K2, Z15
 
-skip340:
+skip348:
 	VBROADCASTSS floor+200(FP), Z16
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -10894,7 +11026,7 @@ skip340:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again338
+	JGT          again346
 	VZEROUPPER
 	RET
 
@@ -10909,7 +11041,7 @@ TEXT ·tile4x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again341:
+again349:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -10955,7 +11087,7 @@ again341:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again342:
+again350:
 	VMOVUPS      (R8), Z8
 	VMOVUPS.Z    64(R8), K1, Z9
 	VBROADCASTSS (DX)(R10*4), Z10
@@ -10973,10 +11105,10 @@ again342:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again342
+	JGT          again350
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip343
+	JZ           skip351
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11019,7 +11151,7 @@ again342:
 	VCMPPS       $0x1e, Z8, Z9, K2
 	VMOVUPS.Z    Z7, K2, Z7
 
-skip343:
+skip351:
 	VBROADCASTSS floor+200(FP), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11055,7 +11187,7 @@ skip343:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again341
+	JGT          again349
 	VZEROUPPER
 	RET
 
@@ -11070,7 +11202,7 @@ TEXT ·tile2x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again344:
+again352:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -11096,7 +11228,7 @@ again344:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again345:
+again353:
 	VMOVUPS      (SI), Z4
 	VMOVUPS.Z    64(SI), K1, Z5
 	VBROADCASTSS (DX)(R8*4), Z6
@@ -11108,10 +11240,10 @@ again345:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again345
+	JGT          again353
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip346
+	JZ           skip354
 	VBROADCASTSS bits00000000<>+0(SB), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11134,7 +11266,7 @@ again345:
 	VCMPPS       $0x1e, Z4, Z5, K2
 	VMOVUPS.Z    Z3, K2, Z3
 
-skip346:
+skip354:
 	VBROADCASTSS floor+200(FP), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11154,7 +11286,7 @@ skip346:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again344
+	JGT          again352
 	VZEROUPPER
 	RET
 
@@ -11169,7 +11301,7 @@ TEXT ·tile1x32BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again347:
+again355:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -11185,7 +11317,7 @@ again347:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again348:
+again356:
 	VMOVUPS      (BX), Z2
 	VMOVUPS.Z    64(BX), K1, Z3
 	VBROADCASTSS (DX)(DI*4), Z4
@@ -11194,10 +11326,10 @@ again348:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again348
+	JGT          again356
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip349
+	JZ           skip357
 	VBROADCASTSS bits00000000<>+0(SB), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11210,7 +11342,7 @@ again348:
 	VCMPPS       $0x1e, Z2, Z3, K2
 	VMOVUPS.Z    Z1, K2, Z1
 
-skip349:
+skip357:
 	VBROADCASTSS floor+200(FP), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11222,7 +11354,7 @@ skip349:
 	VMOVUPS      Z0, K1, 64(DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again347
+	JGT          again355
 	VZEROUPPER
 	RET
 
@@ -11237,7 +11369,7 @@ TEXT ·tile8x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again350:
+again358:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -11315,7 +11447,7 @@ again350:
 	XORQ      R14, R14
 	MOVQ      depth+184(FP), R15
 
-again351:
+again359:
 	VMOVUPS.Z    (R12), K1, Z8
 	VBROADCASTSS (DX)(R14*4), Z9
 	LONG $0x4836d262; WORD $0xc052 // vdpbf16ps %zmm8,%zmm9,%zmm0
@@ -11336,10 +11468,10 @@ again351:
 	LEAQ         (R12)(R13*4), R12
 	ADDQ         aStep+160(FP), R14
 	SUBQ         $+1, R15
-	JGT          again351
+	JGT          again359
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip352
+	JZ           skip360
 	VBROADCASTSS bits00000000<>+0(SB), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11398,7 +11530,7 @@ again351:
 	VCMPPS       $0x1e, Z8, Z9, K2
 	VMOVUPS.Z    Z7, K2, Z7
 
-skip352:
+skip360:
 	VBROADCASTSS floor+200(FP), Z8
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11450,7 +11582,7 @@ skip352:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         32(AX), AX
 	SUBQ         $+8, CX
-	JGT          again350
+	JGT          again358
 	VZEROUPPER
 	RET
 
@@ -11465,7 +11597,7 @@ TEXT ·tile4x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again353:
+again361:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -11507,7 +11639,7 @@ again353:
 	XORQ      R10, R10
 	MOVQ      depth+184(FP), R11
 
-again354:
+again362:
 	VMOVUPS.Z    (R8), K1, Z4
 	VBROADCASTSS (DX)(R10*4), Z5
 	LONG $0x4856f262; WORD $0xc452 // vdpbf16ps %zmm4,%zmm5,%zmm0
@@ -11520,10 +11652,10 @@ again354:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         aStep+160(FP), R10
 	SUBQ         $+1, R11
-	JGT          again354
+	JGT          again362
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip355
+	JZ           skip363
 	VBROADCASTSS bits00000000<>+0(SB), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11554,7 +11686,7 @@ again354:
 	VCMPPS       $0x1e, Z4, Z5, K2
 	VMOVUPS.Z    Z3, K2, Z3
 
-skip355:
+skip363:
 	VBROADCASTSS floor+200(FP), Z4
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11582,7 +11714,7 @@ skip355:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         16(AX), AX
 	SUBQ         $+4, CX
-	JGT          again353
+	JGT          again361
 	VZEROUPPER
 	RET
 
@@ -11597,7 +11729,7 @@ TEXT ·tile2x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again356:
+again364:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -11621,7 +11753,7 @@ again356:
 	XORQ      R8, R8
 	MOVQ      depth+184(FP), R9
 
-again357:
+again365:
 	VMOVUPS.Z    (SI), K1, Z2
 	VBROADCASTSS (DX)(R8*4), Z3
 	LONG $0x4866f262; WORD $0xc252 // vdpbf16ps %zmm2,%zmm3,%zmm0
@@ -11630,10 +11762,10 @@ again357:
 	LEAQ         (SI)(DI*4), SI
 	ADDQ         aStep+160(FP), R8
 	SUBQ         $+1, R9
-	JGT          again357
+	JGT          again365
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip358
+	JZ           skip366
 	VBROADCASTSS bits00000000<>+0(SB), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11650,7 +11782,7 @@ again357:
 	VCMPPS       $0x1e, Z2, Z3, K2
 	VMOVUPS.Z    Z1, K2, Z1
 
-skip358:
+skip366:
 	VBROADCASTSS floor+200(FP), Z2
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11666,7 +11798,7 @@ skip358:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         8(AX), AX
 	SUBQ         $+2, CX
-	JGT          again356
+	JGT          again364
 	VZEROUPPER
 	RET
 
@@ -11681,7 +11813,7 @@ TEXT ·tile1x16BF16(SB), NOSPLIT, $0-204
 	KMOVW DX, K1
 	MOVQ  rows_len+128(FP), CX
 
-again359:
+again367:
 	MOVLQSX   (AX), DX
 	IMULQ     startStride+176(FP), DX
 	MOVQ      start_base+72(FP), BX
@@ -11696,17 +11828,17 @@ again359:
 	XORQ      DI, DI
 	MOVQ      depth+184(FP), R8
 
-again360:
+again368:
 	VMOVUPS.Z    (BX), K1, Z1
 	VBROADCASTSS (DX)(DI*4), Z2
 	LONG $0x486ef262; WORD $0xc152 // vdpbf16ps %zmm1,%zmm2,%zmm0
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         aStep+160(FP), DI
 	SUBQ         $+1, R8
-	JGT          again360
+	JGT          again368
 	MOVQ         gate_len+104(FP), DX
 	TESTQ        DX, DX
-	JZ           skip361
+	JZ           skip369
 	VBROADCASTSS bits00000000<>+0(SB), Z1
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11716,7 +11848,7 @@ again360:
 	VCMPPS       $0x1e, Z1, Z2, K2
 	VMOVUPS.Z    Z0, K2, Z0
 
-skip361:
+skip369:
 	VBROADCASTSS floor+200(FP), Z1
 	MOVLQSX      (AX), DX
 	IMULQ        cStride+144(FP), DX
@@ -11726,7 +11858,7 @@ skip361:
 	VMOVUPS      Z0, K1, (DX)
 	LEAQ         4(AX), AX
 	SUBQ         $+1, CX
-	JGT          again359
+	JGT          again367
 	VZEROUPPER
 	RET
 
@@ -11745,9 +11877,9 @@ TEXT ·pairBF16(SB), NOSPLIT, $0-72
 	KMOVW DI, K1
 	XORQ  DI, DI
 	TESTQ SI, SI
-	JZ    skip363
+	JZ    skip371
 
-again362:
+again370:
 	VMOVUPS      (CX)(DI*4), Z0
 	VMOVUPS      (DX)(DI*4), Z1
 	VBROADCASTSS bits00008000<>+0(SB), Z2
@@ -11761,11 +11893,11 @@ again362:
 	VMOVUPS      Z0, (AX)(DI*4)
 	ADDQ         $+16, DI
 	CMPQ         DI, SI
-	JLT          again362
+	JLT          again370
 
-skip363:
+skip371:
 	TESTQ        BX, BX
-	JZ           skip364
+	JZ           skip372
 	VMOVUPS.Z    (CX)(DI*4), K1, Z0
 	VMOVUPS.Z    (DX)(DI*4), K1, Z1
 	VBROADCASTSS bits00008000<>+0(SB), Z2
@@ -11778,7 +11910,7 @@ skip363:
 	VORPS        Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(DI*4)
 
-skip364:
+skip372:
 	VZEROUPPER
 	RET
 
@@ -11802,9 +11934,9 @@ TEXT ·narrowBF16(SB), NOSPLIT, $0-48
 	KMOVW SI, K1
 	XORQ  SI, SI
 	TESTQ BX, BX
-	JZ    skip366
+	JZ    skip374
 
-again365:
+again373:
 	VMOVUPS      (CX)(SI*4), Z0
 	VBROADCASTSS bits00008000<>+0(SB), Z1
 	VPADDD       Z1, Z0, Z0
@@ -11812,17 +11944,17 @@ again365:
 	VPMOVDW      Z0, (AX)(SI*2)
 	ADDQ         $+16, SI
 	CMPQ         SI, BX
-	JLT          again365
+	JLT          again373
 
-skip366:
+skip374:
 	TESTQ        DX, DX
-	JZ           skip367
+	JZ           skip375
 	VMOVUPS.Z    (CX)(SI*4), K1, Z0
 	VBROADCASTSS bits00008000<>+0(SB), Z1
 	VPADDD       Z1, Z0, Z0
 	VPSRLD       $0x10, Z0, Z0
 	VPMOVDW      Z0, K1, (AX)(SI*2)
 
-skip367:
+skip375:
 	VZEROUPPER
 	RET

@@ -5,7 +5,7 @@
 TEXT ·tile6x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again368:
+again376:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -94,7 +94,7 @@ again368:
 	MOVD bStride+168(FP), R9
 	MOVD ZR, R10
 	MOVD depth+184(FP), R11
-again369:
+again377:
 	FMOVQ 0(R2), F24
 	FMOVQ 16(R2), F25
 	FMOVQ 32(R2), F26
@@ -139,9 +139,9 @@ again369:
 	MOVD aStep+160(FP), R12
 	ADD R12, R10
 	SUBS $1, R11
-	BGT again369
+	BGT again377
 	MOVD gate_len+104(FP), R12
-	CBZ R12, skip370
+	CBZ R12, skip378
 	MOVW $0x0, R26
 	VDUP R26, V24.S4
 	MOVD cStride+144(FP), R2
@@ -246,7 +246,7 @@ again369:
 	FMOVQ 48(R3), F25
 	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
 	WORD $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-skip370:
+skip378:
 	MOVW floor+200(FP), R26
 	VDUP R26, V24.S4
 	MOVD cStride+144(FP), R2
@@ -329,13 +329,13 @@ skip370:
 	FMOVQ F0, 48(R3)
 	ADD $24, R0
 	SUBS $6, R1
-	BGT again368
+	BGT again376
 	RET
 
 TEXT ·tile4x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again371:
+again379:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -396,7 +396,7 @@ again371:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again372:
+again380:
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
@@ -429,9 +429,9 @@ again372:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again372
+	BGT again380
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip373
+	CBZ R10, skip381
 	MOVW $0x0, R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -502,7 +502,7 @@ again372:
 	FMOVQ 48(R3), F17
 	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
-skip373:
+skip381:
 	MOVW floor+200(FP), R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -559,13 +559,13 @@ skip373:
 	FMOVQ F0, 48(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again371
+	BGT again379
 	RET
 
 TEXT ·tile2x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again374:
+again382:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -598,7 +598,7 @@ again374:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again375:
+again383:
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -619,9 +619,9 @@ again375:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again375
+	BGT again383
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip376
+	CBZ R8, skip384
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -658,7 +658,7 @@ again375:
 	FMOVQ 48(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip376:
+skip384:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -689,13 +689,13 @@ skip376:
 	FMOVQ F0, 48(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again374
+	BGT again382
 	RET
 
 TEXT ·tile1x16NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again377:
+again385:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -714,7 +714,7 @@ again377:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again378:
+again386:
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -729,9 +729,9 @@ again378:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again378
+	BGT again386
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip379
+	CBZ R7, skip387
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -751,7 +751,7 @@ again378:
 	FMOVQ 48(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip379:
+skip387:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -769,13 +769,13 @@ skip379:
 	FMOVQ F0, 48(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again377
+	BGT again385
 	RET
 
 TEXT ·tile8x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again380:
+again388:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -876,7 +876,7 @@ again380:
 	MOVD bStride+168(FP), R11
 	MOVD ZR, R12
 	MOVD depth+184(FP), R13
-again381:
+again389:
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	ADD R12<<2, R3, R26
@@ -915,9 +915,9 @@ again381:
 	MOVD aStep+160(FP), R14
 	ADD R14, R12
 	SUBS $1, R13
-	BGT again381
+	BGT again389
 	MOVD gate_len+104(FP), R14
-	CBZ R14, skip382
+	CBZ R14, skip390
 	MOVW $0x0, R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -1008,7 +1008,7 @@ again381:
 	FMOVQ 16(R3), F17
 	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
-skip382:
+skip390:
 	MOVW floor+200(FP), R26
 	VDUP R26, V16.S4
 	MOVD cStride+144(FP), R2
@@ -1085,13 +1085,13 @@ skip382:
 	FMOVQ F0, 16(R3)
 	ADD $32, R0
 	SUBS $8, R1
-	BGT again380
+	BGT again388
 	RET
 
 TEXT ·tile4x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again383:
+again391:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1144,7 +1144,7 @@ again383:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again384:
+again392:
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	ADD R8<<2, R3, R26
@@ -1167,9 +1167,9 @@ again384:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again384
+	BGT again392
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip385
+	CBZ R10, skip393
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1216,7 +1216,7 @@ again384:
 	FMOVQ 16(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip385:
+skip393:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1257,13 +1257,13 @@ skip385:
 	FMOVQ F0, 16(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again383
+	BGT again391
 	RET
 
 TEXT ·tile2x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again386:
+again394:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1292,7 +1292,7 @@ again386:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again387:
+again395:
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<2, R3, R26
@@ -1307,9 +1307,9 @@ again387:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again387
+	BGT again395
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip388
+	CBZ R8, skip396
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1334,7 +1334,7 @@ again387:
 	FMOVQ 16(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip388:
+skip396:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1357,13 +1357,13 @@ skip388:
 	FMOVQ F0, 16(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again386
+	BGT again394
 	RET
 
 TEXT ·tile1x8NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again389:
+again397:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1380,7 +1380,7 @@ again389:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again390:
+again398:
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	ADD R5<<2, R3, R26
@@ -1391,9 +1391,9 @@ again390:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again390
+	BGT again398
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip391
+	CBZ R7, skip399
 	MOVW $0x0, R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1407,7 +1407,7 @@ again390:
 	FMOVQ 16(R3), F3
 	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-skip391:
+skip399:
 	MOVW floor+200(FP), R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1421,13 +1421,13 @@ skip391:
 	FMOVQ F0, 16(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again389
+	BGT again397
 	RET
 
 TEXT ·tile8x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again392:
+again400:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1520,7 +1520,7 @@ again392:
 	MOVD bStride+168(FP), R11
 	MOVD ZR, R12
 	MOVD depth+184(FP), R13
-again393:
+again401:
 	FMOVQ 0(R2), F8
 	ADD R12<<2, R3, R26
 	VLD1R (R26), [V9.S4]
@@ -1550,9 +1550,9 @@ again393:
 	MOVD aStep+160(FP), R14
 	ADD R14, R12
 	SUBS $1, R13
-	BGT again393
+	BGT again401
 	MOVD gate_len+104(FP), R14
-	CBZ R14, skip394
+	CBZ R14, skip402
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1619,7 +1619,7 @@ again393:
 	FMOVQ 0(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip394:
+skip402:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -1680,13 +1680,13 @@ skip394:
 	FMOVQ F0, 0(R3)
 	ADD $32, R0
 	SUBS $8, R1
-	BGT again392
+	BGT again400
 	RET
 
 TEXT ·tile4x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again395:
+again403:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1735,7 +1735,7 @@ again395:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again396:
+again404:
 	FMOVQ 0(R2), F4
 	ADD R8<<2, R3, R26
 	VLD1R (R26), [V5.S4]
@@ -1753,9 +1753,9 @@ again396:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again396
+	BGT again404
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip397
+	CBZ R10, skip405
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1790,7 +1790,7 @@ again396:
 	FMOVQ 0(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip397:
+skip405:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -1823,13 +1823,13 @@ skip397:
 	FMOVQ F0, 0(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again395
+	BGT again403
 	RET
 
 TEXT ·tile2x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again398:
+again406:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1856,7 +1856,7 @@ again398:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again399:
+again407:
 	FMOVQ 0(R2), F2
 	ADD R6<<2, R3, R26
 	VLD1R (R26), [V3.S4]
@@ -1868,9 +1868,9 @@ again399:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again399
+	BGT again407
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip400
+	CBZ R8, skip408
 	MOVW $0x0, R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1889,7 +1889,7 @@ again399:
 	FMOVQ 0(R3), F3
 	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-skip400:
+skip408:
 	MOVW floor+200(FP), R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -1908,13 +1908,13 @@ skip400:
 	FMOVQ F0, 0(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again398
+	BGT again406
 	RET
 
 TEXT ·tile1x4NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD rows_len+128(FP), R1
-again401:
+again409:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -1930,7 +1930,7 @@ again401:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again402:
+again410:
 	FMOVQ 0(R2), F1
 	ADD R5<<2, R3, R26
 	VLD1R (R26), [V2.S4]
@@ -1939,9 +1939,9 @@ again402:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again402
+	BGT again410
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip403
+	CBZ R7, skip411
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -1952,7 +1952,7 @@ again402:
 	FMOVQ 0(R3), F2
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-skip403:
+skip411:
 	MOVW floor+200(FP), R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -1964,14 +1964,14 @@ skip403:
 	FMOVQ F2, 0(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again401
+	BGT again409
 	RET
 
 TEXT ·tile8x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again404:
+again412:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2064,7 +2064,7 @@ again404:
 	MOVD bStride+168(FP), R11
 	MOVD ZR, R12
 	MOVD depth+184(FP), R13
-again405:
+again413:
 	FMOVS 0(R2), F8
 	ADD R12<<2, R3, R26
 	VLD1R (R26), [V9.S4]
@@ -2094,9 +2094,9 @@ again405:
 	MOVD aStep+160(FP), R14
 	ADD R14, R12
 	SUBS $1, R13
-	BGT again405
+	BGT again413
 	MOVD gate_len+104(FP), R14
-	CBZ R14, skip406
+	CBZ R14, skip414
 	MOVW $0x0, R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -2163,7 +2163,7 @@ again405:
 	FMOVS 0(R3), F9
 	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-skip406:
+skip414:
 	MOVW floor+200(FP), R26
 	VDUP R26, V8.S4
 	MOVD cStride+144(FP), R2
@@ -2224,14 +2224,14 @@ skip406:
 	FMOVS F0, 0(R3)
 	ADD $32, R0
 	SUBS $8, R1
-	BGT again404
+	BGT again412
 	RET
 
 TEXT ·tile4x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again407:
+again415:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2280,7 +2280,7 @@ again407:
 	MOVD bStride+168(FP), R7
 	MOVD ZR, R8
 	MOVD depth+184(FP), R9
-again408:
+again416:
 	FMOVS 0(R2), F4
 	ADD R8<<2, R3, R26
 	VLD1R (R26), [V5.S4]
@@ -2298,9 +2298,9 @@ again408:
 	MOVD aStep+160(FP), R10
 	ADD R10, R8
 	SUBS $1, R9
-	BGT again408
+	BGT again416
 	MOVD gate_len+104(FP), R10
-	CBZ R10, skip409
+	CBZ R10, skip417
 	MOVW $0x0, R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -2335,7 +2335,7 @@ again408:
 	FMOVS 0(R3), F5
 	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-skip409:
+skip417:
 	MOVW floor+200(FP), R26
 	VDUP R26, V4.S4
 	MOVD cStride+144(FP), R2
@@ -2368,14 +2368,14 @@ skip409:
 	FMOVS F0, 0(R3)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT again407
+	BGT again415
 	RET
 
 TEXT ·tile2x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again410:
+again418:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2402,7 +2402,7 @@ again410:
 	MOVD bStride+168(FP), R5
 	MOVD ZR, R6
 	MOVD depth+184(FP), R7
-again411:
+again419:
 	FMOVS 0(R2), F2
 	ADD R6<<2, R3, R26
 	VLD1R (R26), [V3.S4]
@@ -2414,9 +2414,9 @@ again411:
 	MOVD aStep+160(FP), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BGT again411
+	BGT again419
 	MOVD gate_len+104(FP), R8
-	CBZ R8, skip412
+	CBZ R8, skip420
 	MOVW $0x0, R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -2435,7 +2435,7 @@ again411:
 	FMOVS 0(R3), F3
 	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-skip412:
+skip420:
 	MOVW floor+200(FP), R26
 	VDUP R26, V2.S4
 	MOVD cStride+144(FP), R2
@@ -2454,14 +2454,14 @@ skip412:
 	FMOVS F0, 0(R3)
 	ADD $8, R0
 	SUBS $2, R1
-	BGT again410
+	BGT again418
 	RET
 
 TEXT ·tile1x1NEON(SB), NOSPLIT, $0-204
 	MOVD rows_base+120(FP), R0
 	MOVD width+192(FP), R1
 	MOVD rows_len+128(FP), R1
-again413:
+again421:
 	MOVD startStride+176(FP), R2
 	MOVW 0(R0), R26
 	MUL R26, R2
@@ -2477,7 +2477,7 @@ again413:
 	MOVD bStride+168(FP), R4
 	MOVD ZR, R5
 	MOVD depth+184(FP), R6
-again414:
+again422:
 	FMOVS 0(R2), F1
 	ADD R5<<2, R3, R26
 	VLD1R (R26), [V2.S4]
@@ -2486,9 +2486,9 @@ again414:
 	MOVD aStep+160(FP), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BGT again414
+	BGT again422
 	MOVD gate_len+104(FP), R7
-	CBZ R7, skip415
+	CBZ R7, skip423
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -2499,7 +2499,7 @@ again414:
 	FMOVS 0(R3), F2
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-skip415:
+skip423:
 	MOVW floor+200(FP), R26
 	VDUP R26, V1.S4
 	MOVD cStride+144(FP), R2
@@ -2511,7 +2511,7 @@ skip415:
 	FMOVS F2, 0(R3)
 	ADD $4, R0
 	SUBS $1, R1
-	BGT again413
+	BGT again421
 	RET
 
 TEXT ·dotNEON(SB), NOSPLIT, $0-76
@@ -2522,13 +2522,13 @@ TEXT ·dotNEON(SB), NOSPLIT, $0-76
 	VDUP R26, V0.S4
 	MOVD y_len+56(FP), R3
 	MOVD x_len+32(FP), R4
-again416:
+again424:
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVD ZR, R5
 	AND $-4, R3, R6
-	CBZ R6, skip417
-again418:
+	CBZ R6, skip425
+again426:
 	ADD R5<<2, R1, R26
 	FMOVQ 0(R26), F2
 	ADD R5<<2, R2, R26
@@ -2536,11 +2536,11 @@ again418:
 	VFMLA V2.S4, V3.S4, V1.S4
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again418
-skip417:
+	BGT again426
+skip425:
 	AND $3, R3, R6
-	CBZ R6, skip419
-again420:
+	CBZ R6, skip427
+again428:
 	ADD R5<<2, R1, R26
 	FMOVS 0(R26), F2
 	ADD R5<<2, R2, R26
@@ -2548,8 +2548,8 @@ again420:
 	VFMLA V2.S4, V3.S4, V1.S4
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again420
-skip419:
+	BGT again428
+skip427:
 	WORD $0x6e21d422 // faddp v2.4s, v1.4s, v1.4s
 	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
@@ -2557,246 +2557,10 @@ skip419:
 	ADD $4, R0
 	ADD R3<<2, R1
 	SUBS R3, R4
-	BGT again416
+	BGT again424
 	RET
 
 TEXT ·expNEON(SB), NOSPLIT, $0-48
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	MOVD ZR, R3
-	AND $-4, R2, R4
-	CBZ R4, skip421
-again422:
-	ADD R3<<2, R1, R26
-	FMOVQ 0(R26), F0
-	MOVW $0xc2ae0000, R26
-	VDUP R26, V1.S4
-	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	MOVW $0x42b00000, R26
-	VDUP R26, V0.S4
-	WORD $0x4ea0f441 // fmin v1.4s, v2.4s, v0.4s
-	MOVW $0x3fb8aa3b, R26
-	VDUP R26, V0.S4
-	MOVW $0x4b400000, R26
-	VDUP R26, V2.S4
-	VMOV V2.B16, V3.B16
-	VFMLA V1.S4, V0.S4, V3.S4
-	MOVW $0x4b400000, R26
-	VDUP R26, V0.S4
-	WORD $0x4ea0d462 // fsub v2.4s, v3.4s, v0.4s
-	MOVW $0x395e8083, R26
-	VDUP R26, V0.S4
-	MOVW $0xbf318000, R26
-	VDUP R26, V4.S4
-	VMOV V1.B16, V5.B16
-	VFMLA V2.S4, V4.S4, V5.S4
-	VMOV V5.B16, V1.B16
-	VFMLA V2.S4, V0.S4, V1.S4
-	WORD $0x4f375460 // shl v0.4s, v3.4s, #23
-	MOVW $0x3f800000, R26
-	VDUP R26, V2.S4
-	WORD $0x4ea28403 // add v3.4s, v0.4s, v2.4s
-	MOVW $0x39500d01, R26
-	VDUP R26, V0.S4
-	MOVW $0x3ab60b61, R26
-	VDUP R26, V2.S4
-	VFMLA V0.S4, V1.S4, V2.S4
-	MOVW $0x3c088889, R26
-	VDUP R26, V0.S4
-	VFMLA V2.S4, V1.S4, V0.S4
-	MOVW $0x3d2aaaab, R26
-	VDUP R26, V2.S4
-	VFMLA V0.S4, V1.S4, V2.S4
-	MOVW $0x3e2aaaab, R26
-	VDUP R26, V0.S4
-	VFMLA V2.S4, V1.S4, V0.S4
-	MOVW $0x3f000000, R26
-	VDUP R26, V2.S4
-	VFMLA V0.S4, V1.S4, V2.S4
-	MOVW $0x3f800000, R26
-	VDUP R26, V0.S4
-	VFMLA V2.S4, V1.S4, V0.S4
-	MOVW $0x3f800000, R26
-	VDUP R26, V2.S4
-	VFMLA V0.S4, V1.S4, V2.S4
-	WORD $0x6e22dc60 // fmul v0.4s, v3.4s, v2.4s
-	ADD R3<<2, R0, R26
-	FMOVQ F0, 0(R26)
-	ADD $4, R3
-	SUBS $4, R4
-	BGT again422
-skip421:
-	AND $3, R2, R4
-	CBZ R4, skip423
-again424:
-	ADD R3<<2, R1, R26
-	FMOVS 0(R26), F0
-	MOVW $0xc2ae0000, R26
-	VDUP R26, V1.S4
-	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	MOVW $0x42b00000, R26
-	VDUP R26, V0.S4
-	WORD $0x4ea0f441 // fmin v1.4s, v2.4s, v0.4s
-	MOVW $0x3fb8aa3b, R26
-	VDUP R26, V0.S4
-	MOVW $0x4b400000, R26
-	VDUP R26, V2.S4
-	VMOV V2.B16, V3.B16
-	VFMLA V1.S4, V0.S4, V3.S4
-	MOVW $0x4b400000, R26
-	VDUP R26, V0.S4
-	WORD $0x4ea0d462 // fsub v2.4s, v3.4s, v0.4s
-	MOVW $0x395e8083, R26
-	VDUP R26, V0.S4
-	MOVW $0xbf318000, R26
-	VDUP R26, V4.S4
-	VMOV V1.B16, V5.B16
-	VFMLA V2.S4, V4.S4, V5.S4
-	VMOV V5.B16, V1.B16
-	VFMLA V2.S4, V0.S4, V1.S4
-	WORD $0x4f375460 // shl v0.4s, v3.4s, #23
-	MOVW $0x3f800000, R26
-	VDUP R26, V2.S4
-	WORD $0x4ea28403 // add v3.4s, v0.4s, v2.4s
-	MOVW $0x39500d01, R26
-	VDUP R26, V0.S4
-	MOVW $0x3ab60b61, R26
-	VDUP R26, V2.S4
-	VFMLA V0.S4, V1.S4, V2.S4
-	MOVW $0x3c088889, R26
-	VDUP R26, V0.S4
-	VFMLA V2.S4, V1.S4, V0.S4
-	MOVW $0x3d2aaaab, R26
-	VDUP R26, V2.S4
-	VFMLA V0.S4, V1.S4, V2.S4
-	MOVW $0x3e2aaaab, R26
-	VDUP R26, V0.S4
-	VFMLA V2.S4, V1.S4, V0.S4
-	MOVW $0x3f000000, R26
-	VDUP R26, V2.S4
-	VFMLA V0.S4, V1.S4, V2.S4
-	MOVW $0x3f800000, R26
-	VDUP R26, V0.S4
-	VFMLA V2.S4, V1.S4, V0.S4
-	MOVW $0x3f800000, R26
-	VDUP R26, V2.S4
-	VFMLA V0.S4, V1.S4, V2.S4
-	WORD $0x6e22dc60 // fmul v0.4s, v3.4s, v2.4s
-	ADD R3<<2, R0, R26
-	FMOVS F0, 0(R26)
-	ADD $1, R3
-	SUBS $1, R4
-	BGT again424
-skip423:
-	RET
-
-TEXT ·logNEON(SB), NOSPLIT, $0-48
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	MOVD ZR, R3
-	AND $-4, R2, R4
-	CBZ R4, skip425
-again426:
-	ADD R3<<2, R1, R26
-	FMOVQ 0(R26), F0
-	MOVW $0x3f3504f3, R26
-	VDUP R26, V1.S4
-	WORD $0x6ea18402 // sub v2.4s, v0.4s, v1.4s
-	WORD $0x4f290441 // sshr v1.4s, v2.4s, #23
-	WORD $0x4f375422 // shl v2.4s, v1.4s, #23
-	WORD $0x6ea28403 // sub v3.4s, v0.4s, v2.4s
-	MOVW $0x3f800000, R26
-	VDUP R26, V2.S4
-	WORD $0x4ea2d464 // fsub v4.4s, v3.4s, v2.4s
-	MOVW $0x3f800000, R26
-	VDUP R26, V2.S4
-	WORD $0x4e22d465 // fadd v5.4s, v3.4s, v2.4s
-	WORD $0x6e25fc82 // fdiv v2.4s, v4.4s, v5.4s
-	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	MOVW $0x3e638e39, R26
-	VDUP R26, V4.S4
-	MOVW $0x3e924925, R26
-	VDUP R26, V5.S4
-	VFMLA V4.S4, V3.S4, V5.S4
-	MOVW $0x3ecccccd, R26
-	VDUP R26, V4.S4
-	VFMLA V5.S4, V3.S4, V4.S4
-	MOVW $0x3f2aaaab, R26
-	VDUP R26, V5.S4
-	VFMLA V4.S4, V3.S4, V5.S4
-	MOVW $0x40000000, R26
-	VDUP R26, V4.S4
-	VFMLA V5.S4, V3.S4, V4.S4
-	WORD $0x6e24dc43 // fmul v3.4s, v2.4s, v4.4s
-	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
-	MOVW $0x3f317218, R26
-	VDUP R26, V1.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V2.S4, V1.S4, V4.S4
-	MOVW $0x0, R26
-	VDUP R26, V1.S4
-	VMOV V4.B16, V2.B16
-	VFMLA V0.S4, V1.S4, V2.S4
-	ADD R3<<2, R0, R26
-	FMOVQ F2, 0(R26)
-	ADD $4, R3
-	SUBS $4, R4
-	BGT again426
-skip425:
-	AND $3, R2, R4
-	CBZ R4, skip427
-again428:
-	ADD R3<<2, R1, R26
-	FMOVS 0(R26), F0
-	MOVW $0x3f3504f3, R26
-	VDUP R26, V1.S4
-	WORD $0x6ea18402 // sub v2.4s, v0.4s, v1.4s
-	WORD $0x4f290441 // sshr v1.4s, v2.4s, #23
-	WORD $0x4f375422 // shl v2.4s, v1.4s, #23
-	WORD $0x6ea28403 // sub v3.4s, v0.4s, v2.4s
-	MOVW $0x3f800000, R26
-	VDUP R26, V2.S4
-	WORD $0x4ea2d464 // fsub v4.4s, v3.4s, v2.4s
-	MOVW $0x3f800000, R26
-	VDUP R26, V2.S4
-	WORD $0x4e22d465 // fadd v5.4s, v3.4s, v2.4s
-	WORD $0x6e25fc82 // fdiv v2.4s, v4.4s, v5.4s
-	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	MOVW $0x3e638e39, R26
-	VDUP R26, V4.S4
-	MOVW $0x3e924925, R26
-	VDUP R26, V5.S4
-	VFMLA V4.S4, V3.S4, V5.S4
-	MOVW $0x3ecccccd, R26
-	VDUP R26, V4.S4
-	VFMLA V5.S4, V3.S4, V4.S4
-	MOVW $0x3f2aaaab, R26
-	VDUP R26, V5.S4
-	VFMLA V4.S4, V3.S4, V5.S4
-	MOVW $0x40000000, R26
-	VDUP R26, V4.S4
-	VFMLA V5.S4, V3.S4, V4.S4
-	WORD $0x6e24dc43 // fmul v3.4s, v2.4s, v4.4s
-	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
-	MOVW $0x3f317218, R26
-	VDUP R26, V1.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V2.S4, V1.S4, V4.S4
-	MOVW $0x0, R26
-	VDUP R26, V1.S4
-	VMOV V4.B16, V2.B16
-	VFMLA V0.S4, V1.S4, V2.S4
-	ADD R3<<2, R0, R26
-	FMOVS F2, 0(R26)
-	ADD $1, R3
-	SUBS $1, R4
-	BGT again428
-skip427:
-	RET
-
-TEXT ·tanhNEON(SB), NOSPLIT, $0-48
 	MOVD dst_base+0(FP), R0
 	MOVD x_base+24(FP), R1
 	MOVD dst_len+8(FP), R2
@@ -2806,74 +2570,57 @@ TEXT ·tanhNEON(SB), NOSPLIT, $0-48
 again430:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
-	MOVW $0x7fffffff, R26
-	VDUP R26, V1.S4
-	WORD $0x4e211c02 // and v2.16b, v0.16b, v1.16b
-	MOVW $0xc0000000, R26
-	VDUP R26, V1.S4
-	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
 	MOVW $0xc2ae0000, R26
 	VDUP R26, V1.S4
-	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
 	MOVW $0x42b00000, R26
-	VDUP R26, V1.S4
-	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+	VDUP R26, V0.S4
+	WORD $0x4ea0f441 // fmin v1.4s, v2.4s, v0.4s
 	MOVW $0x3fb8aa3b, R26
-	VDUP R26, V1.S4
+	VDUP R26, V0.S4
 	MOVW $0x4b400000, R26
 	VDUP R26, V2.S4
-	VMOV V2.B16, V4.B16
-	VFMLA V3.S4, V1.S4, V4.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V1.S4, V0.S4, V3.S4
 	MOVW $0x4b400000, R26
-	VDUP R26, V1.S4
-	WORD $0x4ea1d482 // fsub v2.4s, v4.4s, v1.4s
+	VDUP R26, V0.S4
+	WORD $0x4ea0d462 // fsub v2.4s, v3.4s, v0.4s
 	MOVW $0x395e8083, R26
-	VDUP R26, V1.S4
+	VDUP R26, V0.S4
 	MOVW $0xbf318000, R26
-	VDUP R26, V5.S4
-	VMOV V3.B16, V6.B16
-	VFMLA V2.S4, V5.S4, V6.S4
-	VMOV V6.B16, V3.B16
-	VFMLA V2.S4, V1.S4, V3.S4
-	WORD $0x4f375481 // shl v1.4s, v4.4s, #23
+	VDUP R26, V4.S4
+	VMOV V1.B16, V5.B16
+	VFMLA V2.S4, V4.S4, V5.S4
+	VMOV V5.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4f375460 // shl v0.4s, v3.4s, #23
 	MOVW $0x3f800000, R26
 	VDUP R26, V2.S4
-	WORD $0x4ea28424 // add v4.4s, v1.4s, v2.4s
+	WORD $0x4ea28403 // add v3.4s, v0.4s, v2.4s
 	MOVW $0x39500d01, R26
-	VDUP R26, V1.S4
+	VDUP R26, V0.S4
 	MOVW $0x3ab60b61, R26
 	VDUP R26, V2.S4
-	VFMLA V1.S4, V3.S4, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
 	MOVW $0x3c088889, R26
-	VDUP R26, V1.S4
-	VFMLA V2.S4, V3.S4, V1.S4
+	VDUP R26, V0.S4
+	VFMLA V2.S4, V1.S4, V0.S4
 	MOVW $0x3d2aaaab, R26
 	VDUP R26, V2.S4
-	VFMLA V1.S4, V3.S4, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
 	MOVW $0x3e2aaaab, R26
-	VDUP R26, V1.S4
-	VFMLA V2.S4, V3.S4, V1.S4
+	VDUP R26, V0.S4
+	VFMLA V2.S4, V1.S4, V0.S4
 	MOVW $0x3f000000, R26
 	VDUP R26, V2.S4
-	VFMLA V1.S4, V3.S4, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
 	MOVW $0x3f800000, R26
-	VDUP R26, V1.S4
-	VFMLA V2.S4, V3.S4, V1.S4
-	MOVW $0x3f800000, R26
-	VDUP R26, V2.S4
-	VFMLA V1.S4, V3.S4, V2.S4
-	WORD $0x6e22dc81 // fmul v1.4s, v4.4s, v2.4s
+	VDUP R26, V0.S4
+	VFMLA V2.S4, V1.S4, V0.S4
 	MOVW $0x3f800000, R26
 	VDUP R26, V2.S4
-	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
-	MOVW $0x3f800000, R26
-	VDUP R26, V2.S4
-	WORD $0x4e21d444 // fadd v4.4s, v2.4s, v1.4s
-	WORD $0x6e24fc61 // fdiv v1.4s, v3.4s, v4.4s
-	MOVW $0x80000000, R26
-	VDUP R26, V2.S4
-	WORD $0x4e221c03 // and v3.16b, v0.16b, v2.16b
-	WORD $0x4ea31c20 // orr v0.16b, v1.16b, v3.16b
+	VFMLA V0.S4, V1.S4, V2.S4
+	WORD $0x6e22dc60 // fmul v0.4s, v3.4s, v2.4s
 	ADD R3<<2, R0, R26
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
@@ -2885,6 +2632,259 @@ skip429:
 again432:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
+	MOVW $0xc2ae0000, R26
+	VDUP R26, V1.S4
+	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
+	MOVW $0x42b00000, R26
+	VDUP R26, V0.S4
+	WORD $0x4ea0f441 // fmin v1.4s, v2.4s, v0.4s
+	MOVW $0x3fb8aa3b, R26
+	VDUP R26, V0.S4
+	MOVW $0x4b400000, R26
+	VDUP R26, V2.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V1.S4, V0.S4, V3.S4
+	MOVW $0x4b400000, R26
+	VDUP R26, V0.S4
+	WORD $0x4ea0d462 // fsub v2.4s, v3.4s, v0.4s
+	MOVW $0x395e8083, R26
+	VDUP R26, V0.S4
+	MOVW $0xbf318000, R26
+	VDUP R26, V4.S4
+	VMOV V1.B16, V5.B16
+	VFMLA V2.S4, V4.S4, V5.S4
+	VMOV V5.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4f375460 // shl v0.4s, v3.4s, #23
+	MOVW $0x3f800000, R26
+	VDUP R26, V2.S4
+	WORD $0x4ea28403 // add v3.4s, v0.4s, v2.4s
+	MOVW $0x39500d01, R26
+	VDUP R26, V0.S4
+	MOVW $0x3ab60b61, R26
+	VDUP R26, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
+	MOVW $0x3c088889, R26
+	VDUP R26, V0.S4
+	VFMLA V2.S4, V1.S4, V0.S4
+	MOVW $0x3d2aaaab, R26
+	VDUP R26, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
+	MOVW $0x3e2aaaab, R26
+	VDUP R26, V0.S4
+	VFMLA V2.S4, V1.S4, V0.S4
+	MOVW $0x3f000000, R26
+	VDUP R26, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
+	MOVW $0x3f800000, R26
+	VDUP R26, V0.S4
+	VFMLA V2.S4, V1.S4, V0.S4
+	MOVW $0x3f800000, R26
+	VDUP R26, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
+	WORD $0x6e22dc60 // fmul v0.4s, v3.4s, v2.4s
+	ADD R3<<2, R0, R26
+	FMOVS F0, 0(R26)
+	ADD $1, R3
+	SUBS $1, R4
+	BGT again432
+skip431:
+	RET
+
+TEXT ·logNEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R3
+	AND $-4, R2, R4
+	CBZ R4, skip433
+again434:
+	ADD R3<<2, R1, R26
+	FMOVQ 0(R26), F0
+	MOVW $0x3f3504f3, R26
+	VDUP R26, V1.S4
+	WORD $0x6ea18402 // sub v2.4s, v0.4s, v1.4s
+	WORD $0x4f290441 // sshr v1.4s, v2.4s, #23
+	WORD $0x4f375422 // shl v2.4s, v1.4s, #23
+	WORD $0x6ea28403 // sub v3.4s, v0.4s, v2.4s
+	MOVW $0x3f800000, R26
+	VDUP R26, V2.S4
+	WORD $0x4ea2d464 // fsub v4.4s, v3.4s, v2.4s
+	MOVW $0x3f800000, R26
+	VDUP R26, V2.S4
+	WORD $0x4e22d465 // fadd v5.4s, v3.4s, v2.4s
+	WORD $0x6e25fc82 // fdiv v2.4s, v4.4s, v5.4s
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	MOVW $0x3e638e39, R26
+	VDUP R26, V4.S4
+	MOVW $0x3e924925, R26
+	VDUP R26, V5.S4
+	VFMLA V4.S4, V3.S4, V5.S4
+	MOVW $0x3ecccccd, R26
+	VDUP R26, V4.S4
+	VFMLA V5.S4, V3.S4, V4.S4
+	MOVW $0x3f2aaaab, R26
+	VDUP R26, V5.S4
+	VFMLA V4.S4, V3.S4, V5.S4
+	MOVW $0x40000000, R26
+	VDUP R26, V4.S4
+	VFMLA V5.S4, V3.S4, V4.S4
+	WORD $0x6e24dc43 // fmul v3.4s, v2.4s, v4.4s
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	MOVW $0x3f317218, R26
+	VDUP R26, V1.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V2.S4, V1.S4, V4.S4
+	MOVW $0x0, R26
+	VDUP R26, V1.S4
+	VMOV V4.B16, V2.B16
+	VFMLA V0.S4, V1.S4, V2.S4
+	ADD R3<<2, R0, R26
+	FMOVQ F2, 0(R26)
+	ADD $4, R3
+	SUBS $4, R4
+	BGT again434
+skip433:
+	AND $3, R2, R4
+	CBZ R4, skip435
+again436:
+	ADD R3<<2, R1, R26
+	FMOVS 0(R26), F0
+	MOVW $0x3f3504f3, R26
+	VDUP R26, V1.S4
+	WORD $0x6ea18402 // sub v2.4s, v0.4s, v1.4s
+	WORD $0x4f290441 // sshr v1.4s, v2.4s, #23
+	WORD $0x4f375422 // shl v2.4s, v1.4s, #23
+	WORD $0x6ea28403 // sub v3.4s, v0.4s, v2.4s
+	MOVW $0x3f800000, R26
+	VDUP R26, V2.S4
+	WORD $0x4ea2d464 // fsub v4.4s, v3.4s, v2.4s
+	MOVW $0x3f800000, R26
+	VDUP R26, V2.S4
+	WORD $0x4e22d465 // fadd v5.4s, v3.4s, v2.4s
+	WORD $0x6e25fc82 // fdiv v2.4s, v4.4s, v5.4s
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	MOVW $0x3e638e39, R26
+	VDUP R26, V4.S4
+	MOVW $0x3e924925, R26
+	VDUP R26, V5.S4
+	VFMLA V4.S4, V3.S4, V5.S4
+	MOVW $0x3ecccccd, R26
+	VDUP R26, V4.S4
+	VFMLA V5.S4, V3.S4, V4.S4
+	MOVW $0x3f2aaaab, R26
+	VDUP R26, V5.S4
+	VFMLA V4.S4, V3.S4, V5.S4
+	MOVW $0x40000000, R26
+	VDUP R26, V4.S4
+	VFMLA V5.S4, V3.S4, V4.S4
+	WORD $0x6e24dc43 // fmul v3.4s, v2.4s, v4.4s
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	MOVW $0x3f317218, R26
+	VDUP R26, V1.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V2.S4, V1.S4, V4.S4
+	MOVW $0x0, R26
+	VDUP R26, V1.S4
+	VMOV V4.B16, V2.B16
+	VFMLA V0.S4, V1.S4, V2.S4
+	ADD R3<<2, R0, R26
+	FMOVS F2, 0(R26)
+	ADD $1, R3
+	SUBS $1, R4
+	BGT again436
+skip435:
+	RET
+
+TEXT ·tanhNEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R3
+	AND $-4, R2, R4
+	CBZ R4, skip437
+again438:
+	ADD R3<<2, R1, R26
+	FMOVQ 0(R26), F0
+	MOVW $0x7fffffff, R26
+	VDUP R26, V1.S4
+	WORD $0x4e211c02 // and v2.16b, v0.16b, v1.16b
+	MOVW $0xc0000000, R26
+	VDUP R26, V1.S4
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	MOVW $0xc2ae0000, R26
+	VDUP R26, V1.S4
+	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	MOVW $0x42b00000, R26
+	VDUP R26, V1.S4
+	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+	MOVW $0x3fb8aa3b, R26
+	VDUP R26, V1.S4
+	MOVW $0x4b400000, R26
+	VDUP R26, V2.S4
+	VMOV V2.B16, V4.B16
+	VFMLA V3.S4, V1.S4, V4.S4
+	MOVW $0x4b400000, R26
+	VDUP R26, V1.S4
+	WORD $0x4ea1d482 // fsub v2.4s, v4.4s, v1.4s
+	MOVW $0x395e8083, R26
+	VDUP R26, V1.S4
+	MOVW $0xbf318000, R26
+	VDUP R26, V5.S4
+	VMOV V3.B16, V6.B16
+	VFMLA V2.S4, V5.S4, V6.S4
+	VMOV V6.B16, V3.B16
+	VFMLA V2.S4, V1.S4, V3.S4
+	WORD $0x4f375481 // shl v1.4s, v4.4s, #23
+	MOVW $0x3f800000, R26
+	VDUP R26, V2.S4
+	WORD $0x4ea28424 // add v4.4s, v1.4s, v2.4s
+	MOVW $0x39500d01, R26
+	VDUP R26, V1.S4
+	MOVW $0x3ab60b61, R26
+	VDUP R26, V2.S4
+	VFMLA V1.S4, V3.S4, V2.S4
+	MOVW $0x3c088889, R26
+	VDUP R26, V1.S4
+	VFMLA V2.S4, V3.S4, V1.S4
+	MOVW $0x3d2aaaab, R26
+	VDUP R26, V2.S4
+	VFMLA V1.S4, V3.S4, V2.S4
+	MOVW $0x3e2aaaab, R26
+	VDUP R26, V1.S4
+	VFMLA V2.S4, V3.S4, V1.S4
+	MOVW $0x3f000000, R26
+	VDUP R26, V2.S4
+	VFMLA V1.S4, V3.S4, V2.S4
+	MOVW $0x3f800000, R26
+	VDUP R26, V1.S4
+	VFMLA V2.S4, V3.S4, V1.S4
+	MOVW $0x3f800000, R26
+	VDUP R26, V2.S4
+	VFMLA V1.S4, V3.S4, V2.S4
+	WORD $0x6e22dc81 // fmul v1.4s, v4.4s, v2.4s
+	MOVW $0x3f800000, R26
+	VDUP R26, V2.S4
+	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	MOVW $0x3f800000, R26
+	VDUP R26, V2.S4
+	WORD $0x4e21d444 // fadd v4.4s, v2.4s, v1.4s
+	WORD $0x6e24fc61 // fdiv v1.4s, v3.4s, v4.4s
+	MOVW $0x80000000, R26
+	VDUP R26, V2.S4
+	WORD $0x4e221c03 // and v3.16b, v0.16b, v2.16b
+	WORD $0x4ea31c20 // orr v0.16b, v1.16b, v3.16b
+	ADD R3<<2, R0, R26
+	FMOVQ F0, 0(R26)
+	ADD $4, R3
+	SUBS $4, R4
+	BGT again438
+skip437:
+	AND $3, R2, R4
+	CBZ R4, skip439
+again440:
+	ADD R3<<2, R1, R26
+	FMOVS 0(R26), F0
 	MOVW $0x7fffffff, R26
 	VDUP R26, V1.S4
 	WORD $0x4e211c02 // and v2.16b, v0.16b, v1.16b
@@ -2957,8 +2957,8 @@ again432:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again432
-skip431:
+	BGT again440
+skip439:
 	RET
 
 TEXT ·logTanhSlopeNEON(SB), NOSPLIT, $0-48
@@ -2967,8 +2967,8 @@ TEXT ·logTanhSlopeNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip433
-again434:
+	CBZ R4, skip441
+again442:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0x3f800000, R26
@@ -3081,11 +3081,11 @@ again434:
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again434
-skip433:
+	BGT again442
+skip441:
 	AND $3, R2, R4
-	CBZ R4, skip435
-again436:
+	CBZ R4, skip443
+again444:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0x3f800000, R26
@@ -3198,8 +3198,8 @@ again436:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again436
-skip435:
+	BGT again444
+skip443:
 	RET
 
 TEXT ·eluNEON(SB), NOSPLIT, $0-48
@@ -3208,8 +3208,8 @@ TEXT ·eluNEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip437
-again438:
+	CBZ R4, skip445
+again446:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F0
 	MOVW $0x0, R26
@@ -3277,11 +3277,11 @@ again438:
 	FMOVQ F0, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again438
-skip437:
+	BGT again446
+skip445:
 	AND $3, R2, R4
-	CBZ R4, skip439
-again440:
+	CBZ R4, skip447
+again448:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F0
 	MOVW $0x0, R26
@@ -3349,83 +3349,11 @@ again440:
 	FMOVS F0, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again440
-skip439:
-	RET
-
-TEXT ·addNEON(SB), NOSPLIT, $0-72
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD y_base+48(FP), R2
-	MOVD dst_len+8(FP), R3
-	MOVD ZR, R4
-	AND $-4, R3, R5
-	CBZ R5, skip441
-again442:
-	ADD R4<<2, R1, R26
-	FMOVQ 0(R26), F0
-	ADD R4<<2, R2, R26
-	FMOVQ 0(R26), F1
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	ADD R4<<2, R0, R26
-	FMOVQ F2, 0(R26)
-	ADD $4, R4
-	SUBS $4, R5
-	BGT again442
-skip441:
-	AND $3, R3, R5
-	CBZ R5, skip443
-again444:
-	ADD R4<<2, R1, R26
-	FMOVS 0(R26), F0
-	ADD R4<<2, R2, R26
-	FMOVS 0(R26), F1
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	ADD R4<<2, R0, R26
-	FMOVS F2, 0(R26)
-	ADD $1, R4
-	SUBS $1, R5
-	BGT again444
-skip443:
-	RET
-
-TEXT ·subNEON(SB), NOSPLIT, $0-72
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD y_base+48(FP), R2
-	MOVD dst_len+8(FP), R3
-	MOVD ZR, R4
-	AND $-4, R3, R5
-	CBZ R5, skip445
-again446:
-	ADD R4<<2, R1, R26
-	FMOVQ 0(R26), F0
-	ADD R4<<2, R2, R26
-	FMOVQ 0(R26), F1
-	WORD $0x4ea1d402 // fsub v2.4s, v0.4s, v1.4s
-	ADD R4<<2, R0, R26
-	FMOVQ F2, 0(R26)
-	ADD $4, R4
-	SUBS $4, R5
-	BGT again446
-skip445:
-	AND $3, R3, R5
-	CBZ R5, skip447
-again448:
-	ADD R4<<2, R1, R26
-	FMOVS 0(R26), F0
-	ADD R4<<2, R2, R26
-	FMOVS 0(R26), F1
-	WORD $0x4ea1d402 // fsub v2.4s, v0.4s, v1.4s
-	ADD R4<<2, R0, R26
-	FMOVS F2, 0(R26)
-	ADD $1, R4
-	SUBS $1, R5
 	BGT again448
 skip447:
 	RET
 
-TEXT ·mulNEON(SB), NOSPLIT, $0-72
+TEXT ·addNEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
 	MOVD x_base+24(FP), R1
 	MOVD y_base+48(FP), R2
@@ -3438,7 +3366,7 @@ again450:
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
 	FMOVQ 0(R26), F1
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
 	ADD R4<<2, R0, R26
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
@@ -3452,7 +3380,7 @@ again452:
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
 	FMOVS 0(R26), F1
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
 	ADD R4<<2, R0, R26
 	FMOVS F2, 0(R26)
 	ADD $1, R4
@@ -3461,7 +3389,7 @@ again452:
 skip451:
 	RET
 
-TEXT ·divNEON(SB), NOSPLIT, $0-72
+TEXT ·subNEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
 	MOVD x_base+24(FP), R1
 	MOVD y_base+48(FP), R2
@@ -3474,7 +3402,7 @@ again454:
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
 	FMOVQ 0(R26), F1
-	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	WORD $0x4ea1d402 // fsub v2.4s, v0.4s, v1.4s
 	ADD R4<<2, R0, R26
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
@@ -3488,7 +3416,7 @@ again456:
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
 	FMOVS 0(R26), F1
-	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	WORD $0x4ea1d402 // fsub v2.4s, v0.4s, v1.4s
 	ADD R4<<2, R0, R26
 	FMOVS F2, 0(R26)
 	ADD $1, R4
@@ -3497,7 +3425,7 @@ again456:
 skip455:
 	RET
 
-TEXT ·gateNEON(SB), NOSPLIT, $0-72
+TEXT ·mulNEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
 	MOVD x_base+24(FP), R1
 	MOVD y_base+48(FP), R2
@@ -3510,6 +3438,78 @@ again458:
 	FMOVQ 0(R26), F0
 	ADD R4<<2, R2, R26
 	FMOVQ 0(R26), F1
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	ADD R4<<2, R0, R26
+	FMOVQ F2, 0(R26)
+	ADD $4, R4
+	SUBS $4, R5
+	BGT again458
+skip457:
+	AND $3, R3, R5
+	CBZ R5, skip459
+again460:
+	ADD R4<<2, R1, R26
+	FMOVS 0(R26), F0
+	ADD R4<<2, R2, R26
+	FMOVS 0(R26), F1
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	ADD R4<<2, R0, R26
+	FMOVS F2, 0(R26)
+	ADD $1, R4
+	SUBS $1, R5
+	BGT again460
+skip459:
+	RET
+
+TEXT ·divNEON(SB), NOSPLIT, $0-72
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD y_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD ZR, R4
+	AND $-4, R3, R5
+	CBZ R5, skip461
+again462:
+	ADD R4<<2, R1, R26
+	FMOVQ 0(R26), F0
+	ADD R4<<2, R2, R26
+	FMOVQ 0(R26), F1
+	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	ADD R4<<2, R0, R26
+	FMOVQ F2, 0(R26)
+	ADD $4, R4
+	SUBS $4, R5
+	BGT again462
+skip461:
+	AND $3, R3, R5
+	CBZ R5, skip463
+again464:
+	ADD R4<<2, R1, R26
+	FMOVS 0(R26), F0
+	ADD R4<<2, R2, R26
+	FMOVS 0(R26), F1
+	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	ADD R4<<2, R0, R26
+	FMOVS F2, 0(R26)
+	ADD $1, R4
+	SUBS $1, R5
+	BGT again464
+skip463:
+	RET
+
+TEXT ·gateNEON(SB), NOSPLIT, $0-72
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD y_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD ZR, R4
+	AND $-4, R3, R5
+	CBZ R5, skip465
+again466:
+	ADD R4<<2, R1, R26
+	FMOVQ 0(R26), F0
+	ADD R4<<2, R2, R26
+	FMOVQ 0(R26), F1
 	MOVW $0x0, R26
 	VDUP R26, V2.S4
 	WORD $0x6ea2e421 // fcmgt v1.4s, v1.4s, v2.4s
@@ -3518,11 +3518,11 @@ again458:
 	FMOVQ F0, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again458
-skip457:
+	BGT again466
+skip465:
 	AND $3, R3, R5
-	CBZ R5, skip459
-again460:
+	CBZ R5, skip467
+again468:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F0
 	ADD R4<<2, R2, R26
@@ -3535,8 +3535,8 @@ again460:
 	FMOVS F0, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again460
-skip459:
+	BGT again468
+skip467:
 	RET
 
 TEXT ·affineNEON(SB), NOSPLIT, $0-56
@@ -3549,8 +3549,8 @@ TEXT ·affineNEON(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip461
-again462:
+	CBZ R4, skip469
+again470:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F2
 	VMOV V1.B16, V3.B16
@@ -3559,11 +3559,11 @@ again462:
 	FMOVQ F3, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again462
-skip461:
+	BGT again470
+skip469:
 	AND $3, R2, R4
-	CBZ R4, skip463
-again464:
+	CBZ R4, skip471
+again472:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F2
 	VMOV V1.B16, V3.B16
@@ -3572,8 +3572,8 @@ again464:
 	FMOVS F3, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again464
-skip463:
+	BGT again472
+skip471:
 	RET
 
 TEXT ·clampNEON(SB), NOSPLIT, $0-56
@@ -3586,8 +3586,8 @@ TEXT ·clampNEON(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	AND $-4, R2, R4
-	CBZ R4, skip465
-again466:
+	CBZ R4, skip473
+again474:
 	ADD R3<<2, R1, R26
 	FMOVQ 0(R26), F2
 	WORD $0x4e20f443 // fmax v3.4s, v2.4s, v0.4s
@@ -3596,11 +3596,11 @@ again466:
 	FMOVQ F2, 0(R26)
 	ADD $4, R3
 	SUBS $4, R4
-	BGT again466
-skip465:
+	BGT again474
+skip473:
 	AND $3, R2, R4
-	CBZ R4, skip467
-again468:
+	CBZ R4, skip475
+again476:
 	ADD R3<<2, R1, R26
 	FMOVS 0(R26), F2
 	WORD $0x4e20f443 // fmax v3.4s, v2.4s, v0.4s
@@ -3609,8 +3609,8 @@ again468:
 	FMOVS F2, 0(R26)
 	ADD $1, R3
 	SUBS $1, R4
-	BGT again468
-skip467:
+	BGT again476
+skip475:
 	RET
 
 TEXT ·blendNEON(SB), NOSPLIT, $0-52
@@ -3622,8 +3622,8 @@ TEXT ·blendNEON(SB), NOSPLIT, $0-52
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	AND $-4, R3, R5
-	CBZ R5, skip469
-again470:
+	CBZ R5, skip477
+again478:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F1
 	ADD R4<<2, R2, R26
@@ -3635,11 +3635,11 @@ again470:
 	FMOVQ F2, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again470
-skip469:
+	BGT again478
+skip477:
 	AND $3, R3, R5
-	CBZ R5, skip471
-again472:
+	CBZ R5, skip479
+again480:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F1
 	ADD R4<<2, R2, R26
@@ -3651,8 +3651,8 @@ again472:
 	FMOVS F2, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again472
-skip471:
+	BGT again480
+skip479:
 	RET
 
 TEXT ·adamNEON(SB), NOSPLIT, $0-108
@@ -3683,8 +3683,8 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-108
 	MOVD weights_len+8(FP), R4
 	MOVD ZR, R5
 	AND $-4, R4, R6
-	CBZ R6, skip473
-again474:
+	CBZ R6, skip481
+again482:
 	ADD R5<<2, R3, R26
 	FMOVQ 0(R26), F10
 	WORD $0x6e20dd4b // fmul v11.4s, v10.4s, v0.4s
@@ -3718,11 +3718,11 @@ again474:
 	FMOVQ F12, 0(R26)
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again474
-skip473:
+	BGT again482
+skip481:
 	AND $3, R4, R6
-	CBZ R6, skip475
-again476:
+	CBZ R6, skip483
+again484:
 	ADD R5<<2, R3, R26
 	FMOVS 0(R26), F10
 	WORD $0x6e20dd4b // fmul v11.4s, v10.4s, v0.4s
@@ -3756,8 +3756,8 @@ again476:
 	FMOVS F12, 0(R26)
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again476
-skip475:
+	BGT again484
+skip483:
 	RET
 
 TEXT ·normalizeNEON(SB), NOSPLIT, $0-64
@@ -3769,7 +3769,7 @@ TEXT ·normalizeNEON(SB), NOSPLIT, $0-64
 	VDUP R26, V1.S4
 	MOVD width+48(FP), R2
 	MOVD x_len+32(FP), R3
-again477:
+again485:
 	VLD1R (R1), [V2.S4]
 	MOVW $0x0, R26
 	VDUP R26, V3.S4
@@ -3777,8 +3777,8 @@ again477:
 	VDUP R26, V4.S4
 	MOVD ZR, R4
 	AND $-4, R2, R5
-	CBZ R5, skip478
-again479:
+	CBZ R5, skip486
+again487:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F5
 	WORD $0x4ea2d4a6 // fsub v6.4s, v5.4s, v2.4s
@@ -3786,11 +3786,11 @@ again479:
 	VFMLA V6.S4, V6.S4, V4.S4
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again479
-skip478:
+	BGT again487
+skip486:
 	AND $3, R2, R5
-	CBZ R5, skip480
-again481:
+	CBZ R5, skip488
+again489:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F5
 	WORD $0x4ea2d4a6 // fsub v6.4s, v5.4s, v2.4s
@@ -3799,8 +3799,8 @@ again481:
 	VFMLA V6.S4, V6.S4, V4.S4
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again481
-skip480:
+	BGT again489
+skip488:
 	WORD $0x6e23d465 // faddp v5.4s, v3.4s, v3.4s
 	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
 	WORD $0x6e24d483 // faddp v3.4s, v4.4s, v4.4s
@@ -3821,8 +3821,8 @@ skip480:
 	WORD $0x6e24fc45 // fdiv v5.4s, v2.4s, v4.4s
 	MOVD ZR, R4
 	AND $-4, R2, R5
-	CBZ R5, skip482
-again483:
+	CBZ R5, skip490
+again491:
 	ADD R4<<2, R1, R26
 	FMOVQ 0(R26), F2
 	WORD $0x4ea3d444 // fsub v4.4s, v2.4s, v3.4s
@@ -3832,11 +3832,11 @@ again483:
 	FMOVQ F4, 0(R26)
 	ADD $4, R4
 	SUBS $4, R5
-	BGT again483
-skip482:
+	BGT again491
+skip490:
 	AND $3, R2, R5
-	CBZ R5, skip484
-again485:
+	CBZ R5, skip492
+again493:
 	ADD R4<<2, R1, R26
 	FMOVS 0(R26), F2
 	WORD $0x4ea3d444 // fsub v4.4s, v2.4s, v3.4s
@@ -3846,12 +3846,12 @@ again485:
 	FMOVS F4, 0(R26)
 	ADD $1, R4
 	SUBS $1, R5
-	BGT again485
-skip484:
+	BGT again493
+skip492:
 	ADD R2<<2, R0
 	ADD R2<<2, R1
 	SUBS R2, R3
-	BGT again477
+	BGT again485
 	RET
 
 TEXT ·normalizeGradientNEON(SB), NOSPLIT, $0-84
@@ -3862,7 +3862,7 @@ TEXT ·normalizeGradientNEON(SB), NOSPLIT, $0-84
 	VDUP R26, V0.S4
 	MOVD width+72(FP), R3
 	MOVD x_len+32(FP), R4
-again486:
+again494:
 	MOVW $0x0, R26
 	VDUP R26, V1.S4
 	MOVW $0x0, R26
@@ -3874,8 +3874,8 @@ again486:
 	VDUP R26, V5.S4
 	MOVD ZR, R5
 	AND $-4, R3, R6
-	CBZ R6, skip487
-again488:
+	CBZ R6, skip495
+again496:
 	ADD R5<<2, R1, R26
 	FMOVQ 0(R26), F6
 	WORD $0x4ea3d4c7 // fsub v7.4s, v6.4s, v3.4s
@@ -3887,11 +3887,11 @@ again488:
 	VFMLA V6.S4, V7.S4, V2.S4
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again488
-skip487:
+	BGT again496
+skip495:
 	AND $3, R3, R6
-	CBZ R6, skip489
-again490:
+	CBZ R6, skip497
+again498:
 	ADD R5<<2, R1, R26
 	FMOVS 0(R26), F6
 	WORD $0x4ea3d4c7 // fsub v7.4s, v6.4s, v3.4s
@@ -3904,8 +3904,8 @@ again490:
 	VFMLA V6.S4, V7.S4, V2.S4
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again490
-skip489:
+	BGT again498
+skip497:
 	WORD $0x6e24d486 // faddp v6.4s, v4.4s, v4.4s
 	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
 	WORD $0x6e25d4a4 // faddp v4.4s, v5.4s, v5.4s
@@ -3935,8 +3935,8 @@ skip489:
 	WORD $0x6e21dca2 // fmul v2.4s, v5.4s, v1.4s
 	MOVD ZR, R5
 	AND $-4, R3, R6
-	CBZ R6, skip491
-again492:
+	CBZ R6, skip499
+again500:
 	ADD R5<<2, R1, R26
 	FMOVQ 0(R26), F1
 	WORD $0x4ea4d425 // fsub v5.4s, v1.4s, v4.4s
@@ -3950,11 +3950,11 @@ again492:
 	FMOVQ F1, 0(R26)
 	ADD $4, R5
 	SUBS $4, R6
-	BGT again492
-skip491:
+	BGT again500
+skip499:
 	AND $3, R3, R6
-	CBZ R6, skip493
-again494:
+	CBZ R6, skip501
+again502:
 	ADD R5<<2, R1, R26
 	FMOVS 0(R26), F1
 	WORD $0x4ea4d425 // fsub v5.4s, v1.4s, v4.4s
@@ -3968,11 +3968,11 @@ again494:
 	FMOVS F1, 0(R26)
 	ADD $1, R5
 	SUBS $1, R6
-	BGT again494
-skip493:
+	BGT again502
+skip501:
 	ADD R3<<2, R0
 	ADD R3<<2, R1
 	ADD R3<<2, R2
 	SUBS R3, R4
-	BGT again486
+	BGT again494
 	RET

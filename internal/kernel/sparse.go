@@ -14,7 +14,7 @@ import (
 // sparseFunc is a tileFunc for one row at a time, and a block of B with no gaps. It adds only the terms whose bits are set
 // in masks[row], and meanwhile brings ahead into the L2 cache. Sums go on from c and are stored as they are, except at the ends.
 type sparseFunc func(c, a, b, start, gate, ahead []float32, rows []int32, masks []uint64,
-	cStride, aStride, ends int, floor float32)
+	cStride, aStride, width, ends int, floor float32)
 
 // The bits of ends: the first block of terms takes start, and the last one gate and floor.
 const (
@@ -26,7 +26,11 @@ type sparseSet struct {
 	// tiles[i] is fewest+i vectors wide.
 	lanes, fewest int
 	tiles         []sparseFunc
-	nonzero       func(masks []uint64, a []float32, aStride, depth int)
+	// ragged says that a tile's last vector may be partly used.
+	ragged bool
+	// pack copies rows, each to a whole number of vectors.
+	pack    func(dst, x []float32, dstStride, xStride, rows, width int)
+	nonzero func(masks []uint64, a []float32, aStride, depth int)
 }
 
 const (
@@ -61,14 +65,14 @@ func (p *Product) runSparse(rows []int32) int {
 		p.A.Cols < fewestSparseTerms || p.C.Cols < set.fewest*set.lanes || p.A.Step != 1 && p.A.Stride != 1 {
 		return 0
 	}
-	panels, vectors := set.divide(p.C.Cols / set.lanes)
-	width, run := vectors*set.lanes, set.tiles[vectors-set.fewest]
+	panels, vectors := set.divide(p.C.Cols)
+	widest := (vectors + panels - 1) / panels * set.lanes
 	// Rows of B that lie apart would crowd a few of the cache's sets.
-	packB := p.B.Stride != width || uintptr(unsafe.Pointer(&p.B.Data[0]))%64 != 0
+	packB := p.B.Stride != widest || p.B.Cols != widest || uintptr(unsafe.Pointer(&p.B.Data[0]))%64 != 0
 	if (packB || p.A.Step != 1) && (len(rows) < fewestCopiedRows || p.Work.b == nil) {
 		return 0
 	}
-	step, masks := min(maskBits, sparseBlock/width&^7), p.Work.masks[:p.A.Rows]
+	step, masks := min(maskBits, sparseBlock/widest&^7), p.Work.masks[:p.A.Rows]
 	for k := 0; k < p.A.Cols; k += step {
 		depth := min(step, p.A.Cols-k)
 		a, aStride := p.A.Data[k*p.A.Step:], p.A.Stride
@@ -87,35 +91,33 @@ func (p *Product) runSparse(rows []int32) int {
 		if next == p.A.Cols {
 			ends, next = ends|lastBlock, k
 		}
-		for j := 0; j < panels*width; j += width {
-			b := p.B.Data[k*p.B.Stride+j:]
+		for i, j := 0, 0; i < panels; i++ {
+			size := (vectors + i) / panels
+			width, b := min(size*set.lanes, p.C.Cols-j), p.B.Data[k*p.B.Stride+j:]
 			if packB {
-				b = p.Work.packed(b, p.B.Stride, depth, width)
+				set.pack(p.Work.b, b, size*set.lanes, p.B.Stride, depth, width)
+				b = p.Work.b
 			}
 			ahead := p.B.Data[min(next*p.B.Stride+j*depth, len(p.B.Data)):]
 			start, _ := p.start(j, width, 0)
 			gate, floor := p.finish(j, p.A.Cols)
-			run(p.C.Data[j:], a, b, start, gate, ahead, rows, masks, p.C.Stride, aStride, ends, floor)
+			set.tiles[size-set.fewest](p.C.Data[j:], a, b, start, gate, ahead, rows, masks, p.C.Stride, aStride, width, ends, floor)
+			j += width
 		}
 	}
-	return panels * width
+	return min(vectors*set.lanes, p.C.Cols)
 }
 
-// divide covers nearly all of a row of vectors with equal panels, each as wide as a tile.
-func (s *sparseSet) divide(row int) (panels, vectors int) {
-	most := s.fewest + len(s.tiles) - 1
-	if panels = (row + most - 1) / most; row/panels < s.fewest {
-		return panels - 1, most
+// divide covers all the columns, or nearly all, with some vectors in panels that each fit a tile.
+func (s *sparseSet) divide(cols int) (panels, vectors int) {
+	if s.ragged {
+		cols += s.lanes - 1
 	}
-	return panels, row / panels
-}
-
-// packed is a copy of a block with no gaps, from the start of a cache line.
-func (w *Workspace) packed(block []float32, stride, rows, width int) []float32 {
-	for k := range rows {
-		copy(w.b[k*width:], block[k*stride:][:width])
+	vectors, most := cols/s.lanes, s.fewest+len(s.tiles)-1
+	if panels = (vectors + most - 1) / most; vectors/panels < s.fewest {
+		return panels - 1, (panels - 1) * most
 	}
-	return w.b
+	return panels, vectors
 }
 
 func countBits(masks []uint64) (count int) {

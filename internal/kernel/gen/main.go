@@ -21,9 +21,9 @@ func main() {
 
 	wide := []panel{{6, 4, masked}, {8, 3, masked}, {8, 2, masked}, {8, 1, masked}}
 	// It takes eight sums to hide the latency of two multipliers.
-	avx512.instructionSet(wide, "transposeAVX", func() { avx512.sparseSet(8, 16) })
+	avx512.instructionSet(wide, "transposeAVX", func() { avx512.sparseSet(8, 16, masked) })
 	// A mask takes a vector register here, so the widest tile has none.
-	avx2.instructionSet([]panel{{6, 2, whole}, {8, 1, masked}}, "transposeAVX", func() { avx2.sparseSet(8, 12) })
+	avx2.instructionSet([]panel{{6, 2, whole}, {8, 1, masked}}, "transposeAVX", func() { avx2.sparseSet(8, 12, whole) })
 	transposeAVX(avx2)
 	machine{bfloatTarget{x86Target{lanes: 16}}, "BF16", 16, x86}.bfloatSet(wide)
 	machine{neon, "NEON", 4, arm}.instructionSet([]panel{{6, 4, whole}, {8, 2, whole}, {8, 1, whole}, {8, 1, single}}, "transposePortable", func() {})

@@ -8,7 +8,7 @@ import (
 
 // The arguments are those of kernel.sparseFunc.
 const sparseSignature = "func(c, a, b, start, gate, ahead []float32, rows []int32, masks []uint64, " +
-	"cStride, aStride, ends int, floor float32)"
+	"cStride, aStride, width, ends int, floor float32)"
 
 // The bits of ends, as in package kernel.
 const (
@@ -20,18 +20,31 @@ const (
 const aheadLines = 4
 
 // sparseSet emits the tiles of one row that skip the zeros of A, for each width from fewest to most vectors.
-func (m machine) sparseSet(fewest, most int) {
-	fmt.Fprintf(m.table, "sparse: &sparseSet{\nlanes: %d,\nfewest: %d,\n", m.lanes, fewest)
+func (m machine) sparseSet(fewest, most int, ending ending) {
+	fmt.Fprintf(m.table, "sparse: &sparseSet{\nlanes: %d,\nfewest: %d,\nragged: %t,\n", m.lanes, fewest, ending == masked)
+	m.pack()
 	m.nonzero()
 	fmt.Fprint(m.table, "tiles: []sparseFunc{")
 	for vectors := fewest; vectors <= most; vectors++ {
 		name := fmt.Sprintf("sparse%d%s", vectors*m.lanes, m.name)
 		fmt.Fprint(m.table, name, ", ")
 		m.begin(name, sparseSignature)
-		m.sparseTile(vectors)
+		m.sparseTile(vectors, ending)
 		m.finish()
 	}
 	fmt.Fprintln(m.table, "},\n},")
+}
+
+func (m machine) pack() {
+	m.routine("pack", "func(dst, x []float32, dstStride, xStride, rows, width int)", func() {
+		dst, x, dstStride, xStride := m.base("dst"), m.base("x"), m.integer("dstStride"), m.integer("xStride")
+		row := m.over(m.integer("width"))
+		m.repeat(m.integer("rows"), 1, func() {
+			row(func(j register, tail mask) { m.store(m.load(at(x, j), tail), at(dst, j), nil) })
+			m.advance(dst, dstStride)
+			m.advance(x, xStride)
+		})
+	})
 }
 
 // nonzero sets bit k of a row's mask when its kth value is not zero. A NaN is not zero.
@@ -63,19 +76,22 @@ func (m machine) nonzero() {
 }
 
 // sparseTile keeps its arguments in registers: vector loads bound it, and on Zen 5 a scalar load costs as much as six of them.
-func (m machine) sparseTile(vectors int) {
+func (m machine) sparseTile(vectors int, ending ending) {
+	t := &tileWriter{machine: m, panel: panel{1, vectors, ending}}
+	t.maskLast()
 	rows, masks, ends, ahead := m.base("rows"), m.base("masks"), m.integer("ends"), m.base("ahead")
 	a, b, c, aStride, cStride := m.base("a"), m.base("b"), m.base("c"), m.integer("aStride"), m.integer("cStride")
 	sums := make([]vector, vectors)
 	for j := range sums {
 		sums[j] = m.zero()
 	}
-	each := func(row register, f func(sum vector, place address)) {
+	each := func(row register, f func(sum vector, place address, only mask)) {
 		for j, sum := range sums {
-			f(sum, address{row, nil, j * m.lanes})
+			place, only := t.column(row, j)
+			f(sum, place, only)
 		}
 	}
-	load := func(sum vector, place address) { asm.VMOVUPS(memory(place), op(sum)) }
+	load := m.target.(x86Target).loadInto
 	m.repeat(m.length("rows"), 1, func() {
 		aRow, cRow, terms := asm.GP64(), asm.GP64(), asm.GP64()
 		asm.MOVLQSX(memory(at(rows, nil)), aRow)
@@ -92,12 +108,12 @@ func (m machine) sparseTile(vectors int) {
 		branch(ends, lastBlock, func() {
 			m.unlessZero(m.length("gate"), func() {
 				zero := m.zero()
-				each(m.rowPointer(rows, 0, "gate", "cStride"), func(sum vector, place address) { m.gate(sum, m.load(place, nil), zero) })
+				each(m.rowPointer(rows, 0, "gate", "cStride"), func(sum vector, place address, only mask) { m.gate(sum, m.load(place, only), zero) })
 			})
 			floor := m.scalar("floor")
-			each(cRow, func(sum vector, place address) { m.store(m.atLeast(sum, floor), place, nil) })
+			each(cRow, func(sum vector, place address, only mask) { m.store(m.atLeast(sum, floor), place, only) })
 		}, func() {
-			each(cRow, func(sum vector, place address) { m.store(sum, place, nil) })
+			each(cRow, func(sum vector, place address, only mask) { m.store(sum, place, only) })
 		})
 		m.advance(rows, 1)
 	})

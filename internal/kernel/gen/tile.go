@@ -56,9 +56,8 @@ type tileWriter struct {
 }
 
 func (t *tileWriter) write() {
-	if t.rowList = t.base("rows"); t.ending != whole {
-		t.last = t.lastLanes(t.integer("width"), (t.vectors-1)*t.lanes)
-	}
+	t.rowList = t.base("rows")
+	t.maskLast()
 	t.repeat(t.length("rows"), t.rows, func() {
 		t.eachSum("start", "startStride", func(sum *vector, place address, only mask) { *sum = t.load(place, only) })
 		t.multiply()
@@ -70,6 +69,12 @@ func (t *tileWriter) write() {
 		t.eachSum("c", "cStride", func(sum *vector, place address, only mask) { t.store(t.atLeast(*sum, floor), place, only) })
 		t.advance(t.rowList, t.rows)
 	})
+}
+
+func (t *tileWriter) maskLast() {
+	if t.ending != whole {
+		t.last = t.lastLanes(t.integer("width"), (t.vectors-1)*t.lanes)
+	}
 }
 
 // column gives the place and mask of a row's jth vector.

@@ -140,7 +140,7 @@ func (x x86Target) over(count register) func(func(register, mask)) {
 }
 
 func (x x86Target) lastLanes(width register, skipped int) mask {
-	asm.SUBQ(operand.I8(skipped), gp(width))
+	asm.SUBQ(operand.I32(skipped), gp(width))
 	return x.firstLanes(gp(width))
 }
 
@@ -165,15 +165,19 @@ func (x x86Target) firstLanes(count reg.Register) mask {
 
 func (x x86Target) load(from address, only mask) vector {
 	v := x.vector()
+	x.loadInto(v, from, only)
+	return v
+}
+
+func (x x86Target) loadInto(v vector, from address, only mask) {
 	switch {
 	case only == nil:
-		asm.VMOVUPS(memory(from), v)
+		asm.VMOVUPS(memory(from), op(v))
 	case x.wide():
-		asm.VMOVUPS_Z(memory(from), op(only), v)
+		asm.VMOVUPS_Z(memory(from), op(only), op(v))
 	default:
-		asm.VMASKMOVPS(memory(from), op(only), v)
+		asm.VMASKMOVPS(memory(from), op(only), op(v))
 	}
-	return v
 }
 
 func (x x86Target) store(v vector, to address, only mask) {
