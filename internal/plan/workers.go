@@ -7,9 +7,13 @@ import (
 	"sactrain/internal/kernel"
 )
 
-// spinTime is how long a thread polls before it gives its core away. It covers
-// the usual wait at a barrier, which is far shorter than waking a thread.
-const spinTime = 100 * time.Microsecond
+const (
+	// spinTime is how long a thread polls before it sleeps. It covers
+	// the usual wait at a barrier, which is far shorter than waking a thread.
+	spinTime = 100 * time.Microsecond
+	// After selfishTime, it polls only while no other thread wants its core.
+	selfishTime = 5 * time.Microsecond
+)
 
 type cacheLine [64]byte
 
@@ -149,8 +153,11 @@ func (b *bell) ring() {
 
 func (b *bell) wait() {
 	for start := time.Now(); b.state.Load() != rung; {
-		if time.Since(start) > spinTime && b.state.CompareAndSwap(quiet, asleep) {
+		switch waited := time.Since(start); {
+		case waited > spinTime && b.state.CompareAndSwap(quiet, asleep):
 			<-b.wake
+		case waited > selfishTime:
+			yield()
 		}
 	}
 	b.state.Store(quiet)
