@@ -97,12 +97,15 @@ func TestHugeLengthsInArrowAreNeverAllocated(t *testing.T) {
 	}
 	refused := 0
 	for i := 0; i < len(stream); i += 4 {
-		damaged := bytes.Clone(stream)
-		copy(damaged[i:], "\x7f\x00\x00\x00")
-		if d, err := Load([]string{folderOf(t, "log.arrows", string(damaged))}, Options{}); err != nil {
-			refused++
-		} else {
-			_ = d.Close()
+		// The small changes move a vector, so that other bytes are read as its counts.
+		for _, first := range []byte{0x7f, stream[i] ^ 4, stream[i] ^ 8, stream[i] ^ 16, stream[i] ^ 32} {
+			damaged := bytes.Clone(stream)
+			copy(damaged[i:], []byte{first, 0, 0, 0})
+			if d, err := Load([]string{folderOf(t, "log.arrows", string(damaged))}, Options{}); err != nil {
+				refused++
+			} else {
+				_ = d.Close()
+			}
 		}
 	}
 	assertEqual(t, "some damage is refused", refused > 0, true)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
@@ -24,8 +25,9 @@ const (
 	messageKind, messageHeader, messageBodyLength   = 6, 8, 10
 	rootMetadata                                    = 12
 	schemaFields, schemaMetadata                    = 6, 8
+	fieldType, fieldDictionary                      = 8, 12
 	fieldChildren, fieldMetadata                    = 14, 16
-	dictionaryData                                  = 6
+	dictionaryID, dictionaryData                    = 4, 6
 	batchLength, batchNodes, batchVariadicCounts    = 4, 6, 12
 )
 
@@ -42,37 +44,47 @@ const (
 	blockSize    = 24
 )
 
+// The types whose number of buffers each batch states.
+const binaryView, stringView = 23, 24
+
+// framing counts a schema's view columns, by the dictionary that holds them or under noDictionary.
+// Arrow reads a count of buffers for each, however few a batch lists.
+type framing map[int64]int
+
+const noDictionary = math.MinInt64
+
 // countArrowRows checks every message's description, and decodes no data.
 func countArrowRows(data []byte) (rows int, err error) {
+	views := framing{}
 	switch {
 	case bytes.HasPrefix(data, ipc.Magic) && bytes.HasSuffix(data[1:], ipc.Magic):
-		return countFileRows(data)
+		return views.countFileRows(data)
 	// Without its end marker, a stream cut between batches would load short.
 	case !bytes.HasPrefix(data, []byte(continuation)) || !bytes.HasSuffix(data, []byte(endOfStream)):
 		return 0, table.Damaged("it does not start and end as Arrow data does")
 	}
 	for len(data) > len(endOfStream) && err == nil {
 		var count int
-		count, data, err = checkMessage(data)
+		count, data, err = views.checkMessage(data)
 		rows += count
 	}
 	return rows, err
 }
 
-func countFileRows(data []byte) (rows int, err error) {
+func (views framing) countFileRows(data []byte) (rows int, err error) {
 	end := len(data) - len(ipc.Magic) - 4
 	footer := rootOf(data[end-int(binary.LittleEndian.Uint32(data[end:])) : end])
 	budget := len(footer.Bytes)
 	if _, err := vectorLength(footer, rootMetadata, &budget); err != nil {
 		return 0, err
 	}
-	err = checkFields(member(footer, footerSchema), schemaFields, schemaMetadata, 0, &budget)
+	err = views.checkFields(member(footer, footerSchema), schemaFields, schemaMetadata, noDictionary, 0, &budget)
 	for _, slot := range []flatbuffers.VOffsetT{footerDictionaries, footerBatches} {
 		blocks, lengthErr := vectorLength(footer, slot, &budget)
 		err = cmp.Or(err, lengthErr)
 		for i := 0; i < blocks && err == nil; i++ {
 			var count int
-			count, _, err = checkMessage(data[footer.GetInt64(entry(footer, slot, blockSize*i)):])
+			count, _, err = views.checkMessage(data[footer.GetInt64(entry(footer, slot, blockSize*i)):])
 			rows += count
 		}
 	}
@@ -80,7 +92,7 @@ func countFileRows(data []byte) (rows int, err error) {
 }
 
 // checkMessage returns the rows in the first message of data, and the bytes after it.
-func checkMessage(data []byte) (rows int, rest []byte, err error) {
+func (views framing) checkMessage(data []byte) (rows int, rest []byte, err error) {
 	data = bytes.TrimPrefix(data, []byte(continuation))
 	size := 4 + int(binary.LittleEndian.Uint32(data))
 	if size == 4 {
@@ -93,21 +105,24 @@ func checkMessage(data []byte) (rows int, rest []byte, err error) {
 	}
 	switch header := member(message, messageHeader); message.GetByteSlot(messageKind, 0) {
 	case schemaMessage:
-		err = checkFields(header, schemaFields, schemaMetadata, 0, &size)
+		err = views.checkFields(header, schemaFields, schemaMetadata, noDictionary, 0, &size)
 	case dictionaryMessage:
-		_, err = checkBatch(member(header, dictionaryData))
+		_, err = checkBatch(member(header, dictionaryData), views[header.GetInt64Slot(dictionaryID, 0)])
 	case batchMessage:
-		rows, err = checkBatch(header)
+		rows, err = checkBatch(header, views[noDictionary])
 	}
 	return rows, rest, err
 }
 
-func checkBatch(batch flatbuffers.Table) (rows int, err error) {
+func checkBatch(batch flatbuffers.Table, views int) (rows int, err error) {
 	budget, length := len(batch.Bytes), batch.GetInt64Slot(batchLength, 0)
 	if length < 0 || length > table.MaxRows || length != batch.GetInt64(entry(batch, batchNodes, 0)) {
 		return 0, table.Damaged("a batch and its first column differ in length")
 	}
 	counts, err := vectorLength(batch, batchVariadicCounts, &budget)
+	if err == nil && counts < views && batch.Offset(batchVariadicCounts) != 0 {
+		return 0, table.Damaged("a batch leaves out a column's buffers")
+	}
 	for i := range counts {
 		if batch.GetUint64(entry(batch, batchVariadicCounts, 8*i)) > uint64(len(batch.Bytes)) {
 			return 0, table.Damaged("a batch lists more buffers than it holds")
@@ -130,7 +145,7 @@ func entry(parent flatbuffers.Table, slot flatbuffers.VOffsetT, offset int) flat
 	return parent.Vector(flatbuffers.UOffsetT(parent.Offset(slot))) + flatbuffers.UOffsetT(offset)
 }
 
-func checkFields(parent flatbuffers.Table, children, metadata flatbuffers.VOffsetT, depth int, budget *int) error {
+func (views framing) checkFields(parent flatbuffers.Table, children, metadata flatbuffers.VOffsetT, holder int64, depth int, budget *int) error {
 	if depth > table.MaxDepth {
 		return errors.New("a column " + tooDeep)
 	}
@@ -140,7 +155,15 @@ func checkFields(parent flatbuffers.Table, children, metadata flatbuffers.VOffse
 	count, err := vectorLength(parent, children, budget)
 	for i := 0; i < count && err == nil; i++ {
 		child := flatbuffers.Table{Bytes: parent.Bytes, Pos: parent.Indirect(entry(parent, children, 4*i))}
-		err = checkFields(child, fieldChildren, fieldMetadata, depth+1, budget)
+		holder := holder
+		if child.Offset(fieldDictionary) != 0 {
+			encoding := member(child, fieldDictionary)
+			holder = encoding.GetInt64Slot(dictionaryID, 0)
+		}
+		if kind := child.GetByteSlot(fieldType, 0); kind == binaryView || kind == stringView {
+			views[holder]++
+		}
+		err = views.checkFields(child, fieldChildren, fieldMetadata, holder, depth+1, budget)
 	}
 	return err
 }
