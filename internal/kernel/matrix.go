@@ -33,10 +33,7 @@ func (m Matrix) Slice(lo, hi int) Matrix {
 }
 
 // Columns is the columns from lo up to hi.
-func (m Matrix) Columns(lo, hi int) Matrix {
-	end := (m.Rows-1)*m.Stride + (hi-1)*m.Step + 1
-	return Matrix{m.Data[lo*m.Step : end], m.Rows, hi - lo, m.Stride, m.Step}
-}
+func (m Matrix) Columns(lo, hi int) Matrix { return m.T().Slice(lo, hi).T() }
 
 // Row is row i of a matrix whose Step is 1.
 func (m Matrix) Row(i int) []float32 { return m.Data[i*m.Stride : i*m.Stride+m.Cols] }

@@ -81,17 +81,14 @@ func (m machine) sparseTile(vectors int, ending ending) {
 	t.maskLast()
 	rows, masks, ends, ahead := m.base("rows"), m.base("masks"), m.integer("ends"), m.base("ahead")
 	a, b, c, aStride, cStride := m.base("a"), m.base("b"), m.base("c"), m.integer("aStride"), m.integer("cStride")
-	sums := make([]vector, vectors)
+	t.rowList = rows
+	sums := t.sums[0][:vectors]
 	for j := range sums {
 		sums[j] = m.zero()
 	}
-	each := func(row register, f func(sum vector, place address, only mask)) {
-		for j, sum := range sums {
-			place, only := t.column(row, j)
-			f(sum, place, only)
-		}
-	}
-	load := m.target.(x86Target).loadInto
+	only := func(row register) rowFinder { return func(int) register { return row } }
+	load := func(sum *vector, place address, lanes mask) { m.target.(x86Target).loadInto(*sum, place, lanes) }
+	store := func(sum *vector, place address, lanes mask) { m.store(*sum, place, lanes) }
 	m.repeat(m.length("rows"), 1, func() {
 		aRow, cRow, terms := asm.GP64(), asm.GP64(), asm.GP64()
 		asm.MOVLQSX(memory(at(rows, nil)), aRow)
@@ -99,22 +96,13 @@ func (m machine) sparseTile(vectors int, ending ending) {
 		asm.MOVQ(aRow, cRow)
 		moveToRow(aRow, a, aStride)
 		moveToRow(cRow, c, cStride)
-		branch(ends, firstBlock, func() { each(m.base("start"), load) }, func() { each(cRow, load) })
+		branch(ends, firstBlock, func() { t.eachSum(only(m.base("start")), load) }, func() { t.eachSum(only(cRow), load) })
 		for line := range aheadLines {
 			asm.PREFETCHT1(memory(address{ahead, nil, line * lineFloats}))
 		}
 		m.advance(ahead, aheadLines*lineFloats)
 		m.unlessZero(terms, func() { m.addTerms(sums, terms, aRow, b) })
-		branch(ends, lastBlock, func() {
-			m.unlessZero(m.length("gate"), func() {
-				zero := m.zero()
-				each(m.rowPointer(rows, 0, "gate", "cStride"), func(sum vector, place address, only mask) { m.gate(sum, m.load(place, only), zero) })
-			})
-			floor := m.scalar("floor")
-			each(cRow, func(sum vector, place address, only mask) { m.store(m.atLeast(sum, floor), place, only) })
-		}, func() {
-			each(cRow, func(sum vector, place address, only mask) { m.store(sum, place, only) })
-		})
+		branch(ends, lastBlock, func() { t.storeFinished(only(cRow)) }, func() { t.eachSum(only(cRow), store) })
 		m.advance(rows, 1)
 	})
 }

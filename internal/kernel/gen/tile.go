@@ -52,23 +52,28 @@ type tileWriter struct {
 	panel
 	last    mask
 	rowList register
-	sums    [8][4]vector
+	sums    [8][16]vector
 }
 
 func (t *tileWriter) write() {
 	t.rowList = t.base("rows")
 	t.maskLast()
 	t.repeat(t.length("rows"), t.rows, func() {
-		t.eachSum("start", "startStride", func(sum *vector, place address, only mask) { *sum = t.load(place, only) })
+		t.eachSum(t.listed("start", "startStride"), func(sum *vector, place address, only mask) { *sum = t.load(place, only) })
 		t.multiply()
-		t.unlessZero(t.length("gate"), func() {
-			zero := t.zero()
-			t.eachSum("gate", "cStride", func(sum *vector, place address, only mask) { t.gate(*sum, t.load(place, only), zero) })
-		})
-		floor := t.scalar("floor")
-		t.eachSum("c", "cStride", func(sum *vector, place address, only mask) { t.store(t.atLeast(*sum, floor), place, only) })
+		t.storeFinished(t.listed("c", "cStride"))
 		t.advance(t.rowList, t.rows)
 	})
+}
+
+// storeFinished stores the sums through the gate and the floor.
+func (t *tileWriter) storeFinished(c rowFinder) {
+	t.unlessZero(t.length("gate"), func() {
+		zero := t.zero()
+		t.eachSum(t.listed("gate", "cStride"), func(sum *vector, place address, only mask) { t.gate(*sum, t.load(place, only), zero) })
+	})
+	floor := t.scalar("floor")
+	t.eachSum(c, func(sum *vector, place address, only mask) { t.store(t.atLeast(*sum, floor), place, only) })
 }
 
 func (t *tileWriter) maskLast() {
@@ -85,10 +90,17 @@ func (t *tileWriter) column(row register, j int) (address, mask) {
 	return address{row, nil, j * t.lanes}, t.last
 }
 
+// rowFinder gives the start of a tile's ith row in some matrix.
+type rowFinder func(i int) register
+
+func (t *tileWriter) listed(matrix, stride string) rowFinder {
+	return func(i int) register { return t.rowPointer(t.rowList, i, matrix, stride) }
+}
+
 // eachSum pairs every accumulator with its place in a matrix shaped like C.
-func (t *tileWriter) eachSum(matrix, stride string, f func(sum *vector, place address, only mask)) {
+func (t *tileWriter) eachSum(find rowFinder, f func(sum *vector, place address, only mask)) {
 	for i := range t.rows {
-		row := t.rowPointer(t.rowList, i, matrix, stride)
+		row := find(i)
 		for j := range t.vectors {
 			place, only := t.column(row, j)
 			f(&t.sums[i][j], place, only)
