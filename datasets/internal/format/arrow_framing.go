@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"math"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
@@ -47,15 +46,20 @@ const (
 // The types whose number of buffers each batch states.
 const binaryView, stringView = 23, 24
 
-// framing counts a schema's view columns, by the dictionary that holds them or under noDictionary.
-// Arrow reads a count of buffers for each, however few a batch lists.
-type framing map[int64]int
+// viewCounts counts a schema's view columns. Arrow reads a count of buffers for each, however few a batch lists.
+type viewCounts map[holder]int
 
-const noDictionary = math.MinInt64
+// holder says which batches hold a column: those of a dictionary or, if it is zero, those of the rows.
+type holder struct {
+	dictionary bool
+	id         int64
+}
+
+func dictionaryOf(id int64) holder { return holder{true, id} }
 
 // countArrowRows checks every message's description, and decodes no data.
 func countArrowRows(data []byte) (rows int, err error) {
-	views := framing{}
+	views := viewCounts{}
 	switch {
 	case bytes.HasPrefix(data, ipc.Magic) && bytes.HasSuffix(data[1:], ipc.Magic):
 		return views.countFileRows(data)
@@ -71,14 +75,14 @@ func countArrowRows(data []byte) (rows int, err error) {
 	return rows, err
 }
 
-func (views framing) countFileRows(data []byte) (rows int, err error) {
+func (views viewCounts) countFileRows(data []byte) (rows int, err error) {
 	end := len(data) - len(ipc.Magic) - 4
 	footer := rootOf(data[end-int(binary.LittleEndian.Uint32(data[end:])) : end])
 	budget := len(footer.Bytes)
 	if _, err := vectorLength(footer, rootMetadata, &budget); err != nil {
 		return 0, err
 	}
-	err = views.checkFields(member(footer, footerSchema), schemaFields, schemaMetadata, noDictionary, 0, &budget)
+	err = views.checkFields(member(footer, footerSchema), schemaFields, schemaMetadata, holder{}, 0, &budget)
 	for _, slot := range []flatbuffers.VOffsetT{footerDictionaries, footerBatches} {
 		blocks, lengthErr := vectorLength(footer, slot, &budget)
 		err = cmp.Or(err, lengthErr)
@@ -92,7 +96,7 @@ func (views framing) countFileRows(data []byte) (rows int, err error) {
 }
 
 // checkMessage returns the rows in the first message of data, and the bytes after it.
-func (views framing) checkMessage(data []byte) (rows int, rest []byte, err error) {
+func (views viewCounts) checkMessage(data []byte) (rows int, rest []byte, err error) {
 	data = bytes.TrimPrefix(data, []byte(continuation))
 	size := 4 + int(binary.LittleEndian.Uint32(data))
 	if size == 4 {
@@ -105,11 +109,11 @@ func (views framing) checkMessage(data []byte) (rows int, rest []byte, err error
 	}
 	switch header := member(message, messageHeader); message.GetByteSlot(messageKind, 0) {
 	case schemaMessage:
-		err = views.checkFields(header, schemaFields, schemaMetadata, noDictionary, 0, &size)
+		err = views.checkFields(header, schemaFields, schemaMetadata, holder{}, 0, &size)
 	case dictionaryMessage:
-		_, err = checkBatch(member(header, dictionaryData), views[header.GetInt64Slot(dictionaryID, 0)])
+		_, err = checkBatch(member(header, dictionaryData), views[dictionaryOf(header.GetInt64Slot(dictionaryID, 0))])
 	case batchMessage:
-		rows, err = checkBatch(header, views[noDictionary])
+		rows, err = checkBatch(header, views[holder{}])
 	}
 	return rows, rest, err
 }
@@ -145,7 +149,7 @@ func entry(parent flatbuffers.Table, slot flatbuffers.VOffsetT, offset int) flat
 	return parent.Vector(flatbuffers.UOffsetT(parent.Offset(slot))) + flatbuffers.UOffsetT(offset)
 }
 
-func (views framing) checkFields(parent flatbuffers.Table, children, metadata flatbuffers.VOffsetT, holder int64, depth int, budget *int) error {
+func (views viewCounts) checkFields(parent flatbuffers.Table, children, metadata flatbuffers.VOffsetT, in holder, depth int, budget *int) error {
 	if depth > table.MaxDepth {
 		return errors.New("a column " + tooDeep)
 	}
@@ -155,15 +159,16 @@ func (views framing) checkFields(parent flatbuffers.Table, children, metadata fl
 	count, err := vectorLength(parent, children, budget)
 	for i := 0; i < count && err == nil; i++ {
 		child := flatbuffers.Table{Bytes: parent.Bytes, Pos: parent.Indirect(entry(parent, children, 4*i))}
-		holder := holder
+		in := in
 		if child.Offset(fieldDictionary) != 0 {
 			encoding := member(child, fieldDictionary)
-			holder = encoding.GetInt64Slot(dictionaryID, 0)
+			in = dictionaryOf(encoding.GetInt64Slot(dictionaryID, 0))
+			delete(views, in) // another column may share it
 		}
 		if kind := child.GetByteSlot(fieldType, 0); kind == binaryView || kind == stringView {
-			views[holder]++
+			views[in]++
 		}
-		err = views.checkFields(child, fieldChildren, fieldMetadata, holder, depth+1, budget)
+		err = views.checkFields(child, fieldChildren, fieldMetadata, in, depth+1, budget)
 	}
 	return err
 }
